@@ -1,0 +1,1 @@
+"""The `memoranda` command and the local stack's supervisor."""

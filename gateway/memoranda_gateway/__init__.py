@@ -1,0 +1,1 @@
+"""The gateway: REST, MCP and the console's files. It holds no rules and no database."""

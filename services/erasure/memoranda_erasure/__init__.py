@@ -1,0 +1,1 @@
+"""The erasure service: the ledger, erasure jobs and legal holds."""

@@ -1,0 +1,1 @@
+"""The evals service: retrieval evaluation. It keeps no state."""

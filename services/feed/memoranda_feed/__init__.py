@@ -1,0 +1,1 @@
+"""The feed service: the change feed, its relay to NATS, and webhooks."""

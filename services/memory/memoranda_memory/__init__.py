@@ -1,0 +1,1 @@
+"""The memory service: access, memories, retrieval, runs and consolidation."""
