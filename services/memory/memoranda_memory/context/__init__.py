@@ -1,0 +1,1 @@
+"""Memories packed for a prompt, and what became of them."""
