@@ -1,0 +1,130 @@
+"""The interface that both stores implement, and the payload that both write."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+from uuid import UUID, uuid5
+
+from memoranda_memory.index.documents import Hit, Hits, Range
+
+DENSE = "dense"
+LEXICAL = "lexical"
+HIT_FIELDS = ["part_of", "features"]
+
+MARK_POINT = UUID("6d61726b-9c1e-8f5a-b7d2-3e40a1c6f958")
+"""A point with no vector and no audience. It holds the mark, so the mark is backed up and restored with the rest."""
+
+GRAPH_LINKS = 16
+GRAPH_BUILD_BREADTH = 100
+GRAPH_SEARCH_BREADTH = 128
+SCAN_BELOW_KB = 6000
+"""A caller with fewer vectors than this (4,000 of the default model's) is searched exactly."""
+
+
+class StoreError(Exception):
+    """The store cannot be reached, or has failed."""
+
+
+class Terms(NamedTuple):
+    indices: list[int]
+    weights: list[float]
+
+
+class Point(NamedTuple):
+    """One passage. `stamp` stands for the memory's version, `digest` for the text that was embedded."""
+
+    id: UUID
+    dense: list[float]
+    terms: Terms
+    payload: dict[str, Any]
+
+
+class Held(NamedTuple):
+    """What a store holds of a point."""
+
+    id: UUID
+    memory: UUID
+    stamp: int
+    parts: int
+    digest: int
+    dense: list[float] | None
+
+
+class Search(NamedTuple):
+    dense: list[float]
+    terms: Terms
+    audiences: Sequence[str]
+    labels: Sequence[list[int]]
+    ranges: Sequence[Range]
+    limit: int
+
+
+class Collection(Protocol):
+    """The points of one generation. Every method may raise `StoreError`."""
+
+    async def write(self, points: Sequence[Point], remove: Sequence[UUID] = ()) -> None:
+        """Searches see the change on return. It is durable once `set_mark` has returned."""
+
+    async def read(self, memories: Sequence[UUID], *, vectors: bool = False) -> list[Held]:
+        """Every point of these memories."""
+
+    async def scan(self, start: UUID, limit: int) -> list[Held]:
+        """Points in the order of their ids, from `start` on. Fewer than `limit` means that there are no more."""
+
+    async def search(self, search: Search) -> Hits:
+        """IDF is taken over the search's audiences, whatever its other conditions."""
+
+    async def mark(self) -> int | None: ...
+
+    async def set_mark(self, mark: int) -> None: ...
+
+    async def maintain(self) -> None:
+        """Do whatever keeps searches fast. May take minutes; the other methods work meanwhile."""
+
+
+class VectorStore(Protocol):
+    grace: float
+    """Seconds within which the writer of a memory has finished or given up its own write to this store."""
+
+    async def open(self, name: str, dimensions: int) -> Collection:
+        """Return the collection, first creating it if it is missing or was lost."""
+
+    async def keep_only(self, names: Sequence[str], prefix: str) -> None:
+        """Drop this installation's other collections, files and all. Its names begin with `prefix`."""
+
+    async def close(self) -> None: ...
+
+
+def point_id(memory: UUID, part: int) -> UUID:
+    return uuid5(memory, str(part)) if part else memory
+
+
+def payload(
+    memory: UUID,
+    part: int,
+    *,
+    parts: int,
+    stamp: int,
+    digest: int,
+    audience: UUID,
+    labels: list[int],
+    numbers: Mapping[str, float],
+    features: Sequence[int],
+) -> dict[str, Any]:
+    fields = {"audience": audience.hex, "labels": labels, "features": list(features), **numbers}
+    return fields | {"stamp": stamp, "parts": parts, "digest": digest} | ({"part_of": memory.hex} if part else {})
+
+
+def memory_of(point: UUID, fields: Mapping[str, Any]) -> UUID:
+    return UUID(fields["part_of"]) if "part_of" in fields else point
+
+
+def held(point: UUID, fields: Mapping[str, Any], dense: list[float] | None = None) -> Held:
+    return Held(point, memory_of(point, fields), fields["stamp"], fields["parts"], fields["digest"], dense)
+
+
+def best_first(hits: Iterable[Hit], limit: int) -> list[Hit]:
+    """Each memory once. Equal scores go by id, since Qdrant leaves their order open."""
+    best: dict[int, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: (-hit.score, hit.memory.int)):
+        best.setdefault(hit.memory.int, hit)
+    return list(best.values())[:limit]
