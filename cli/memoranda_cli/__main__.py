@@ -1,0 +1,3 @@
+from memoranda_cli.main import main
+
+main(prog_name="memoranda")

@@ -1,0 +1,1 @@
+"""The local stack: starting it, and looking after its data."""

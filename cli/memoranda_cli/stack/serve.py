@@ -1,0 +1,14 @@
+"""`memoranda serve`: one service, as a deployment runs it."""
+
+from importlib import import_module
+
+import click
+
+GRPC_SERVICES = ("memory", "erasure", "feed", "evals")
+
+
+@click.command()
+@click.argument("service", type=click.Choice([*GRPC_SERVICES, "gateway"]))
+def serve(service: str) -> None:
+    """Run one service until SIGTERM. It is configured by MEMORANDA_* variables alone."""
+    import_module(f"memoranda_{service}.main").main()
