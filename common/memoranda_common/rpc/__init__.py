@@ -1,0 +1,1 @@
+"""Serving and calling gRPC methods, as the protos describe them."""

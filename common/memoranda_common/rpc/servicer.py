@@ -1,0 +1,85 @@
+"""The one servicer. It translates between gRPC and a use case, and holds no rule of its own."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import Any, NoReturn
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+
+from memoranda_common.access.caller import Caller
+from memoranda_common.errors import ApiError, Contention
+from memoranda_common.rpc.admission import Admission
+from memoranda_common.rpc.annotations import MAX_REQUEST_BYTES, operation_of
+from memoranda_common.rpc.service import Service
+
+log = logging.getLogger(__name__)
+Context = grpc.aio.ServicerContext[Any, Any]
+CONTENTION_RETRIES = 4
+
+
+class MethodServicer:
+    def __init__(self, method: MethodDescriptor, service: Service, is_started: Callable[[], bool]) -> None:
+        self._method = method
+        self._use_case = service.use_cases[method.name]
+        self._request_type = GetMessageClass(method.input_type)
+        self._admission = Admission(method, service.authenticator)
+        self._idempotency = service.idempotency if operation_of(method).idempotency else None
+        self._is_started = is_started
+
+    def handler(self) -> "grpc.RpcMethodHandler[Any, Any]":
+        """Bytes in and out, so that a malformed message gets our own error."""
+        if self._method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(self._stream)
+        return grpc.unary_unary_rpc_method_handler(self._unary)
+
+    async def _unary(self, data: bytes, context: Context) -> bytes:
+        try:
+            caller, request, metadata = await self._admit(data, context)
+            work = partial(self._use_case, caller, request)
+            if self._idempotency and (key := metadata.get("idempotency-key")) is not None:
+                work = partial(self._idempotency.once, key, self._method, caller, request, work)
+            reply: Message = await _despite_contention(work)
+            return reply.SerializeToString()
+        except Exception as error:
+            await self._refuse(error, context)
+
+    async def _stream(self, data: bytes, context: Context) -> AsyncIterator[bytes]:
+        try:
+            caller, request, _ = await self._admit(data, context)
+            async for reply in self._use_case(caller, request):
+                yield reply.SerializeToString()
+        except Exception as error:
+            await self._refuse(error, context)
+
+    async def _admit(self, data: bytes, context: Context) -> tuple[Caller, Message, dict[str, Any]]:
+        if not self._is_started():
+            raise ApiError("unavailable", "the service is starting; try again")
+        if len(data) > MAX_REQUEST_BYTES:
+            raise ApiError("too_large", "the request is larger than 4 MiB")
+        try:
+            request = self._request_type.FromString(data)
+        except DecodeError:
+            raise ApiError("invalid_argument", f"the request is not a valid {self._method.input_type.name}") from None
+        metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+        return await self._admission.admit(metadata.get("authorization", ""), request), request, metadata
+
+    async def _refuse(self, error: Exception, context: Context) -> NoReturn:
+        if isinstance(error, grpc.aio.AioRpcError):
+            error = ApiError.from_rpc(error)
+        if not isinstance(error, ApiError):
+            log.error("%s failed", self._method.name, exc_info=error)
+            error = ApiError("internal", "the service failed; its log has the cause")
+        await context.abort(error.grpc_status, error.detail, error.trailers())
+
+
+async def _despite_contention(work: Callable[[], Any]) -> Any:
+    for _ in range(CONTENTION_RETRIES):
+        try:
+            return await work()
+        except Contention:
+            continue
+    return await work()
