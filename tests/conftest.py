@@ -2,8 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from memoranda_cli.stack.folder import DataFolder
+from memoranda_cli.stack.postgres import running_alone
 from tests.support.residue import marker
-from tests.support.servers import NatsServer, running_postgres
+from tests.support.servers import NatsServer
 from tests.support.stack import Stack, temporary_stack
 
 
@@ -51,7 +53,7 @@ def ben(app):
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    with running_postgres(tmp_path_factory.mktemp("postgres")) as server:
+    with running_alone(DataFolder(tmp_path_factory.mktemp("postgres"))) as server:
         yield server
 
 

@@ -10,6 +10,10 @@ COMMANDS = {
     "up": ("memoranda_cli.stack.up:up", "Run everything on this machine."),
     "serve": ("memoranda_cli.stack.serve:serve", "Run one service, configured by MEMORANDA_* variables."),
     "migrate": ("memoranda_cli.stack.migrate:migrate", "Bring both databases to this version's schema."),
+    "backup": ("memoranda_cli.stack.backup:backup", "Save the local stack to one file."),
+    "restore": ("memoranda_cli.stack.restore:restore", "Put a backup back. Later erasures stay in force."),
+    "reindex": ("memoranda_cli.stack.maintenance:reindex", "Build the vector index anew from Postgres."),
+    "compact": ("memoranda_cli.stack.maintenance:compact", "Rewrite the stores, so that no file holds erased bytes."),
 }
 
 

@@ -4,14 +4,9 @@ import os
 import shutil
 import socket
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from memoranda_cli.stack.folder import DataFolder
-from memoranda_cli.stack.postgres import Postgres
-from memoranda_cli.stack.supervisor import Supervisor
 from tests.support.stack import free_port
 from tests.support.waiting import eventually
 
@@ -24,15 +19,6 @@ def tool(name: str) -> str:
     if not found:
         raise FileNotFoundError(f"{name} is not installed. Run scripts/tools.")
     return found
-
-
-@contextmanager
-def running_postgres(path: Path) -> Iterator[Postgres]:
-    folder = DataFolder(path)
-    with folder.locked() as lock, Supervisor(lock) as supervisor:
-        server = Postgres(folder, folder.installation().postgres_password, free_port())
-        server.start(supervisor)
-        yield server
 
 
 class NatsServer:

@@ -37,6 +37,7 @@ class DataFolder:
         self.index = self.path / "index"
         self.credentials_file = self.path / "credentials.json"
         self.installation_file = self.path / "installation.json"
+        self._command_lock = self.path / "command.lock"
 
     def credentials(self) -> dict[str, Any]:
         """What the last `memoranda up` published for clients."""
@@ -62,13 +63,19 @@ class DataFolder:
     def save(self, installation: Installation) -> None:
         _write_json(self.installation_file, asdict(installation))
 
+    def is_running(self) -> bool:
+        if not self._command_lock.exists():
+            return False
+        with self._command_lock.open() as command:
+            return not _try_lock(command)
+
     @contextmanager
     def locked(self) -> Iterator[int]:
         """Sole use of the folder. A process that inherits the yielded descriptor keeps the lock until it ends."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.installation_file.exists() and self.installation_file.stat().st_uid != os.geteuid():
             raise click.ClickException(f"{self.path} belongs to another user. Run this as that user.")
-        with (self.path / "command.lock").open("a+") as command, (self.path / "processes.lock").open("w") as processes:
+        with self._command_lock.open("a+") as command, (self.path / "processes.lock").open("w") as processes:
             if not _try_lock(command):
                 command.seek(0)
                 raise click.ClickException(

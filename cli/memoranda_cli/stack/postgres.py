@@ -4,6 +4,8 @@ import os
 import shutil
 import signal
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -14,13 +16,15 @@ from psycopg import pq, sql
 from memoranda_cli.stack import conda
 from memoranda_cli.stack.account import Account, account_for
 from memoranda_cli.stack.folder import DataFolder, sync_folder
-from memoranda_cli.stack.ports import HOST
+from memoranda_cli.stack.ports import HOST, reserve
 from memoranda_cli.stack.supervisor import Child, Supervisor
 
 MAJOR_VERSION = 18
 USER = "memoranda"
 MAIN_DATABASE = "memoranda"
 LEDGER_DATABASE = "memoranda_ledger"
+# The variable that replaces each embedded database.
+DATABASES = {"MEMORANDA_DATABASE_URL": MAIN_DATABASE, "MEMORANDA_LEDGER_URL": LEDGER_DATABASE}
 LONGEST_SOCKET_PATH = 103
 
 SETTINGS = {
@@ -51,6 +55,11 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("PG")}
 
 
+def scratch(name: str) -> str:
+    """The name of a database that lasts only as long as a restore."""
+    return f"restoring_{name}"
+
+
 @dataclass(frozen=True)
 class Postgres:
     folder: DataFolder
@@ -69,10 +78,25 @@ class Postgres:
     def connect(self, database: str = "postgres") -> psycopg.Connection:
         return psycopg.connect(self.url(database), autocommit=True)
 
+    def has_database(self, name: str) -> bool:
+        return name in self._databases()
+
     def create_database(self, name: str) -> None:
-        with self.connect() as server:
-            if not server.execute("select from pg_database where datname = %s", [name]).rowcount:
+        if not self.has_database(name):
+            with self.connect() as server:
                 server.execute(sql.SQL("create database {}").format(sql.Identifier(name)))
+
+    def rename_databases(self, renames: dict[str, str]) -> None:
+        """All or none, in the order given."""
+        with self.connect() as server, server.transaction():
+            for names in renames.items():
+                server.execute(sql.SQL("alter database {} rename to {}").format(*map(sql.Identifier, names)))
+
+    def drop_scratch_databases(self) -> None:
+        for name in self._databases():
+            if name.startswith(scratch("")):
+                with self.connect() as server:
+                    server.execute(sql.SQL("drop database {} (force)").format(sql.Identifier(name)))
 
     def start(self, supervisor: Supervisor) -> None:
         """Return once it accepts connections. The caller holds the folder's lock."""
@@ -89,6 +113,10 @@ class Postgres:
         options = [f"--{name}={value}" for name, value in settings.items()]
         supervisor.start(self._child(account, "postgres", "-D", str(cluster), *options))
         supervisor.wait_until(lambda: pq.PGconn.ping(self.url("postgres").encode()) == pq.Ping.OK)
+
+    def _databases(self) -> list[str]:
+        with self.connect() as server:
+            return [name for (name,) in server.execute("select datname from pg_database")]
 
     def _has_socket(self) -> bool:
         path = os.fsencode(self.folder.cluster / f".s.PGSQL.{self.port}")
@@ -114,3 +142,15 @@ class Postgres:
         command = [*account.prefix, str(program(name)), *arguments]
         # SIGINT is Postgres's fast shutdown: it does not wait for idle clients.
         return Child(name, command, environment(), self.folder.postgres_log, signal.SIGINT)
+
+
+@contextmanager
+def running_alone(folder: DataFolder) -> Iterator[Postgres]:
+    """The Postgres of a stopped stack, with no services."""
+    with folder.locked() as lock, ExitStack() as held, Supervisor(lock) as supervisor:
+        installation = folder.installation()
+        folder.save(installation)
+        port = reserve(["postgres"], installation.ports, held)["postgres"]
+        server = Postgres(folder, installation.postgres_password, port)
+        server.start(supervisor)
+        yield server

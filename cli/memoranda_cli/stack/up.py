@@ -11,19 +11,16 @@ from typing import Any
 
 import click
 import grpc
-from memoranda_memory.index.embedding.model_files import ModelError, ensure_model
 
 from memoranda_cli.stack import ports
 from memoranda_cli.stack.failures import explained
 from memoranda_cli.stack.first_tenant import CHANNEL_OPTIONS, ensure_first_tenant
 from memoranda_cli.stack.folder import DataFolder, Installation, data_dir_option
 from memoranda_cli.stack.migrate import migrate_ledger, migrate_main
-from memoranda_cli.stack.postgres import LEDGER_DATABASE, MAIN_DATABASE, Postgres
+from memoranda_cli.stack.postgres import DATABASES, Postgres
 from memoranda_cli.stack.serve import GRPC_SERVICES
 from memoranda_cli.stack.supervisor import Child, Supervisor, interrupt_on_signals
-
-# The variable that replaces each embedded database.
-DATABASES = {"MEMORANDA_DATABASE_URL": MAIN_DATABASE, "MEMORANDA_LEDGER_URL": LEDGER_DATABASE}
+from memoranda_memory.index.embedding.model_files import ModelError, ensure_model
 
 
 @dataclass(frozen=True)
@@ -124,6 +121,7 @@ def _prepare_databases(stack: LocalStack, supervisor: Supervisor) -> None:
     embedded = [database for variable, database in DATABASES.items() if not os.environ.get(variable)]
     if embedded:
         stack.postgres.start(supervisor)
+        stack.postgres.drop_scratch_databases()  # a restore that was killed leaves copies, which no erasure would reach
     for database in embedded:
         stack.postgres.create_database(database)
     migrate_main(stack.database_url("MEMORANDA_DATABASE_URL"))
