@@ -27,8 +27,9 @@ def ensure_first_tenant(
     Each step looks before it creates, so a start that was cut short is finished by the next.
     """
     admin = admin_pb2_grpc.AdminServiceStub(memory)
+    check_health = health_pb2_grpc.HealthStub(memory).Check  # type: ignore[attr-defined]  # missing from its stubs
     try:
-        health = health_pb2_grpc.HealthStub(memory).Check(health_pb2.HealthCheckRequest(), timeout=DEADLINE_SECONDS)
+        health = check_health(health_pb2.HealthCheckRequest(), DEADLINE_SECONDS)
         if health.status != health_pb2.HealthCheckResponse.SERVING:
             return False
         if not installation.api_key or not _is_accepted(admin, installation.api_key):

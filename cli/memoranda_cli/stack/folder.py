@@ -53,11 +53,12 @@ class DataFolder:
         """The folder's secrets, or new ones for a folder that has none."""
         if self.installation_file.exists():
             return Installation(**json.loads(self.installation_file.read_text()))
-        if self.cluster.exists():
-            raise click.ClickException(
-                f"{self.installation_file} is missing, and with it the password of {self.cluster}. "
-                "Put the file back, or restore a backup into an empty folder."
-            )
+        for store in (self.cluster, self.index):
+            if store.exists():
+                raise click.ClickException(
+                    f"{store} exists, but {self.installation_file.name} is not beside it. "
+                    "If this folder is a stack's, put that file back. If not, name an empty folder with --data-dir."
+                )
         return Installation()
 
     def save(self, installation: Installation) -> None:
@@ -67,7 +68,7 @@ class DataFolder:
         if not self._command_lock.exists():
             return False
         with self._command_lock.open() as command:
-            return not _try_lock(command)
+            return not _try_lock(command, fcntl.LOCK_SH)
 
     @contextmanager
     def locked(self) -> Iterator[int]:
@@ -94,9 +95,9 @@ class DataFolder:
             yield processes.fileno()
 
 
-def _try_lock(file: IO[str]) -> bool:
+def _try_lock(file: IO[str], kind: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

@@ -89,6 +89,7 @@ def up(folder: DataFolder, port: int) -> None:
         folder.save(installation)
         stack = LocalStack(folder, installation, port)
         _fetch_model()
+        os.umask(0o077)  # the folder may have been made by the user, open to others
         supervisor = held.enter_context(Supervisor(lock))
         _prepare_databases(stack, supervisor)
         supervisor.start(*map(stack.child, GRPC_SERVICES))
