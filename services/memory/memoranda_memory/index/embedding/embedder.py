@@ -12,6 +12,10 @@ from memoranda_memory.index.embedding.model_files import Model
 Vector = NDArray[np.float32]
 
 
+class EmbedderError(Exception):
+    """The embedder cannot answer now. The message holds none of the text."""
+
+
 class Embedder(ABC):
     """Vectors have unit length. Two embedders with one `identity` give the same vector for a stored text."""
 

@@ -1,5 +1,6 @@
 """The interface that both stores implement, and the payload that both write."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 from uuid import UUID, uuid5
@@ -18,6 +19,10 @@ GRAPH_BUILD_BREADTH = 100
 GRAPH_SEARCH_BREADTH = 128
 SCAN_BELOW_KB = 6000
 """A caller with fewer vectors than this (4,000 of the default model's) is searched exactly."""
+
+IDF_CORPUS_LIMIT = 12_000
+SAMPLE_RATES = (4, 16, 64, 256, 1024)
+"""Qdrant visits every point of an IDF corpus for each query, so a larger corpus is represented by a fixed sample."""
 
 
 class StoreError(Exception):
@@ -111,7 +116,21 @@ def payload(
     features: Sequence[int],
 ) -> dict[str, Any]:
     fields = {"audience": audience.hex, "labels": labels, "features": list(features), **numbers}
-    return fields | {"stamp": stamp, "parts": parts, "digest": digest} | ({"part_of": memory.hex} if part else {})
+    fields |= {"stamp": stamp, "parts": parts, "digest": digest}
+    if part:
+        fields["part_of"] = memory.hex
+    draw = zlib.crc32(memory.bytes)
+    if samples := [f"{audience.hex}/{rate}" for rate in SAMPLE_RATES if draw % rate == 0]:
+        fields["samples"] = samples
+    return fields
+
+
+def idf_corpus(audiences: Sequence[str], points: int) -> tuple[str, list[str]]:
+    """The field and values that select the IDF corpus of a caller who sees this many points."""
+    if points <= IDF_CORPUS_LIMIT:
+        return "audience", list(audiences)
+    rate = next((rate for rate in SAMPLE_RATES if points <= IDF_CORPUS_LIMIT * rate), SAMPLE_RATES[-1])
+    return "samples", [f"{audience}/{rate}" for audience in audiences]
 
 
 def memory_of(point: UUID, fields: Mapping[str, Any]) -> UUID:

@@ -1,0 +1,220 @@
+"""The shared store: a Qdrant server, over gRPC."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, cast
+from uuid import UUID
+
+import grpc
+from cachetools import TTLCache
+from qdrant_client import AsyncQdrantClient, models
+from qdrant_client.common.client_exceptions import QdrantException
+from qdrant_client.models import FieldCondition, Filter, MatchAny
+
+from memoranda_memory.index.documents import NUMBERS, Hit, Hits
+from memoranda_memory.index.stores import store
+from memoranda_memory.index.stores.store import DENSE, LEXICAL, MARK_POINT, Held, Point, Search, StoreError
+
+TIMEOUT_SECONDS = 5
+POINTS_PER_CALL = 128
+READS_PER_CALL = 1000
+CHANNEL_OPTIONS = {"grpc.max_reconnect_backoff_ms": 2000}
+
+PAYLOAD_INDEXES: dict[str, models.PayloadSchemaParams] = {
+    "audience": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
+    "part_of": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
+    "samples": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
+    "labels": models.IntegerIndexParams(
+        type=models.IntegerIndexType.INTEGER, lookup=True, range=False, enable_hnsw=False
+    ),
+    **{number: models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False) for number in NUMBERS},
+}
+
+
+@contextmanager
+def _remote() -> Iterator[None]:
+    try:
+        yield
+    except grpc.aio.AioRpcError as error:
+        raise StoreError(f"Qdrant (MEMORANDA_QDRANT_URL) answered {error.code().name}: {error.details()}") from None
+    except QdrantException as error:
+        raise StoreError(f"Qdrant (MEMORANDA_QDRANT_URL) refused a request: {error}") from None
+
+
+class ServerCollection:
+    def __init__(self, client: AsyncQdrantClient, name: str) -> None:
+        self._client = client
+        self._name = name
+        self._corpus_sizes: TTLCache[tuple[str, ...], int] = TTLCache(maxsize=10_000, ttl=60)
+
+    async def write(self, points: Sequence[Point], remove: Sequence[UUID] = ()) -> None:
+        with _remote():
+            for start in range(0, len(points), POINTS_PER_CALL):
+                converted = [
+                    models.PointStruct(
+                        id=str(point.id),
+                        vector={DENSE: point.dense, LEXICAL: _sparse(point.terms)},
+                        payload=point.payload,
+                    )
+                    for point in points[start : start + POINTS_PER_CALL]
+                ]
+                _completed(await self._client.upsert(self._name, converted))
+            if remove:
+                selector = models.PointIdsList(points=[str(point) for point in remove])
+                _completed(await self._client.delete(self._name, selector))
+
+    async def read(self, memories: Sequence[UUID], *, vectors: bool = False) -> list[Held]:
+        found: list[Held] = []
+        for start in range(0, len(memories), READS_PER_CALL):
+            some = memories[start : start + READS_PER_CALL]
+            parts = Filter(
+                should=[
+                    models.HasIdCondition(has_id=[str(memory) for memory in some]),
+                    FieldCondition(key="part_of", match=MatchAny(any=[memory.hex for memory in some])),
+                ]
+            )
+            offset = None
+            while True:
+                with _remote():
+                    records, offset = await self._client.scroll(
+                        self._name, parts, READS_PER_CALL, offset=offset, with_vectors=[DENSE] if vectors else False
+                    )
+                found += _held(records)
+                if offset is None:
+                    break
+        return found
+
+    async def scan(self, start: UUID, limit: int) -> list[Held]:
+        with _remote():
+            records, _ = await self._client.scroll(self._name, limit=limit + 1, offset=str(start))
+        return _held(records)[:limit]
+
+    async def search(self, search: Search) -> Hits:
+        conditions = [
+            *(FieldCondition(key="labels", match=MatchAny(any=group)) for group in search.labels),
+            *(
+                FieldCondition(key=number, range=models.Range(gt=gt, gte=gte, lt=lt, lte=lte))
+                for number, gt, gte, lt, lte in search.ranges
+            ),
+        ]
+
+        def request(query: Any, using: str, audiences: Sequence[str], params: models.SearchParams) -> models.QueryRequest:
+            allowed = Filter(must=[_audience_in(audiences), *conditions])
+            return models.QueryRequest(
+                query=query, using=using, filter=allowed, params=params, limit=search.limit, with_payload=store.HIT_FIELDS
+            )
+
+        own_idf = models.SearchParams(idf=models.IdfCorpusParams(corpus=await self._idf_corpus(search.audiences)))
+        walk = models.SearchParams(hnsw_ef=store.GRAPH_SEARCH_BREADTH, acorn=models.AcornSearchParams(enable=True))
+        # Each audience has its own graph, and one walk never leaves the graph that it starts in.
+        requests = [request(search.dense, DENSE, [audience], walk) for audience in search.audiences]
+        requests.append(request(_sparse(search.terms), LEXICAL, search.audiences, own_idf))
+        with _remote():
+            *dense, lexical = await self._client.query_batch_points(self._name, requests)
+        return Hits(
+            store.best_first(map(_hit, chain.from_iterable(reply.points for reply in dense)), search.limit),
+            store.best_first(map(_hit, lexical.points), search.limit),
+        )
+
+    async def _idf_corpus(self, audiences: Sequence[str]) -> Filter:
+        if (size := self._corpus_sizes.get(tuple(audiences))) is None:
+            with _remote():
+                counted = await self._client.count(self._name, Filter(must=[_audience_in(audiences)]))
+            size = self._corpus_sizes[tuple(audiences)] = counted.count
+        field, values = store.idf_corpus(audiences, size)
+        return Filter(must=[FieldCondition(key=field, match=MatchAny(any=values))])
+
+    async def mark(self) -> int | None:
+        with _remote():
+            records = await self._client.retrieve(self._name, [str(MARK_POINT)])
+        return (records[0].payload or {}).get("mark") if records else None
+
+    async def set_mark(self, mark: int) -> None:
+        """Every write waits for the server's log, so all earlier ones are durable already."""
+        point = models.PointStruct(id=str(MARK_POINT), vector={}, payload={"mark": mark})
+        with _remote():
+            _completed(await self._client.upsert(self._name, [point]))
+
+    async def maintain(self) -> None:
+        """The server optimises its own segments."""
+
+
+class ServerStore:
+    grace = 15.0
+
+    def __init__(self, client: AsyncQdrantClient) -> None:
+        self._client = client
+        self._collections: dict[str, ServerCollection] = {}
+
+    @classmethod
+    def connect(cls, url: str, api_key: str | None, grpc_port: int) -> "ServerStore":
+        return cls(
+            AsyncQdrantClient(
+                url,
+                api_key=api_key,
+                grpc_port=grpc_port,
+                prefer_grpc=True,
+                timeout=TIMEOUT_SECONDS,
+                grpc_options=dict(CHANNEL_OPTIONS),
+                check_compatibility=False,
+            )
+        )
+
+    async def open(self, name: str, dimensions: int) -> ServerCollection:
+        with _remote():
+            if not await self._client.collection_exists(name):
+                self._collections.pop(name, None)
+                await self._client.create_collection(
+                    name,
+                    vectors_config={DENSE: models.VectorParams(size=dimensions, distance=models.Distance.DOT)},
+                    sparse_vectors_config={LEXICAL: models.SparseVectorParams(modifier=models.Modifier.IDF)},
+                    hnsw_config=models.HnswConfigDiff(
+                        m=0,
+                        payload_m=store.GRAPH_LINKS,
+                        ef_construct=store.GRAPH_BUILD_BREADTH,
+                        full_scan_threshold=store.SCAN_BELOW_KB,
+                    ),
+                )
+            if name not in self._collections:
+                indexed = (await self._client.get_collection(name)).payload_schema
+                for field in PAYLOAD_INDEXES.keys() - indexed.keys():
+                    await self._client.create_payload_index(name, field, PAYLOAD_INDEXES[field])
+                self._collections[name] = ServerCollection(self._client, name)
+        return self._collections[name]
+
+    async def keep_only(self, names: Sequence[str], prefix: str) -> None:
+        with _remote():
+            for collection in (await self._client.get_collections()).collections:
+                if collection.name.startswith(prefix) and collection.name not in names:
+                    self._collections.pop(collection.name, None)
+                    await self._client.delete_collection(collection.name)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _completed(result: models.UpdateResult) -> None:
+    if result.status != models.UpdateStatus.COMPLETED:
+        raise StoreError("Qdrant did not finish a write in time")
+
+
+def _sparse(terms: store.Terms) -> models.SparseVector:
+    return models.SparseVector(indices=terms.indices, values=terms.weights)
+
+
+def _audience_in(audiences: Sequence[str]) -> FieldCondition:
+    return FieldCondition(key="audience", match=MatchAny(any=list(audiences)))
+
+
+def _hit(point: models.ScoredPoint) -> Hit:
+    fields = point.payload or {}
+    return Hit(store.memory_of(UUID(str(point.id)), fields), tuple(fields["features"]), point.score)
+
+
+def _held(records: Sequence[models.Record]) -> list[Held]:
+    return [
+        store.held(point, record.payload or {}, cast(dict[str, Any], record.vector or {}).get(DENSE))
+        for record in records
+        if (point := UUID(str(record.id))) != MARK_POINT
+    ]
