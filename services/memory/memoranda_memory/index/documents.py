@@ -23,7 +23,7 @@ class Document(NamedTuple):
     passages: Sequence[Passage]
     labels: Sequence[str]
     numbers: Mapping[str, float]
-    features: tuple[int, ...]
+    features: bytes
     """Returned with every hit, for ranking."""
 
 
@@ -47,7 +47,7 @@ class Query(NamedTuple):
 
 class Hit(NamedTuple):
     memory: UUID
-    features: tuple[int, ...]
+    features: bytes
     score: float
 
 

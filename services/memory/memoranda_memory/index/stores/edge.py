@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID, uuid4
 
-from memoranda_memory.index.documents import Hits
+from memoranda_memory.index.documents import Hit, Hits
 from memoranda_memory.index.stores import edge_optimizer
 from memoranda_memory.index.stores.edge_shard import Shard
-from memoranda_memory.index.stores.store import Held, Point, Search, StoreError
+from memoranda_memory.index.stores.store import Held, Point, Selection, StoreError, Terms
 
 POINTS_PER_STEP = 32
 """Edge holds the GIL while it works, so long jobs yield to other requests after this many points."""
@@ -67,8 +67,11 @@ class EdgeCollection:
     async def scan(self, start: UUID, limit: int) -> list[Held]:
         return self._shard.scan(start, limit)
 
-    async def search(self, search: Search) -> Hits:
-        return self._shard.search(search)
+    async def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
+        return self._shard.search(selection, dense, terms)
+
+    async def find(self, selection: Selection) -> list[Hit]:
+        return self._shard.find(selection)
 
     async def mark(self) -> int | None:
         return self._shard.mark()

@@ -12,7 +12,7 @@ from qdrant_edge import FieldCondition, Filter, MatchAny, UpdateOperation
 
 from memoranda_memory.index.documents import NUMBERS, Hit, Hits
 from memoranda_memory.index.stores import store
-from memoranda_memory.index.stores.store import DENSE, LEXICAL, MARK_POINT, Held, Point, Search, StoreError
+from memoranda_memory.index.stores.store import DENSE, LEXICAL, MARK_POINT, Held, Point, Selection, StoreError, Terms
 
 CACHED_HITS = 20_000
 EXACT = edge.SearchParams(exact=True)
@@ -35,7 +35,7 @@ class Shard:
         self._shard = shard
         self._scan_limit = store.SCAN_BELOW_KB * 1024 // (4 * dimensions)
         # Reading a hit's payload costs more than finding it, so the part that hits need is kept.
-        self._hit_fields: dict[int, tuple[UUID, tuple[int, ...]]] = {}
+        self._hit_fields: dict[int, tuple[UUID, bytes]] = {}
 
     @classmethod
     @_engine()
@@ -104,47 +104,48 @@ class Shard:
         return _held(self._shard.scroll(edge.ScrollRequest(start, limit + 1, with_payload=True))[0])[:limit]
 
     @_engine()
-    def search(self, search: Search) -> Hits:
-        conditions: list[edge.ConditionType] = [
-            *(FieldCondition("labels", match=MatchAny(group)) for group in search.labels),
-            *(
-                FieldCondition(bounds.number, range=edge.RangeFloat(bounds.gte, bounds.gt, bounds.lte, bounds.lt))
-                for bounds in search.ranges
-            ),
-        ]
-        sizes = {audience: self._size_of(audience) for audience in search.audiences}
+    def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
+        sizes = {audience: self._size_of(audience) for audience in selection.audiences}
         large = [audience for audience, size in sizes.items() if size > self._scan_limit]
         small = [audience for audience, size in sizes.items() if 0 < size <= self._scan_limit]
+        conditions = _conditions(selection)
 
         def nearest(query: edge.Query, audiences: Sequence[str], params: edge.SearchParams) -> list[Hit]:
+            if not audiences:
+                return []
             allowed = Filter(must=[_any_of("audience", audiences), *conditions])
-            return self._hits(edge.SearchRequest(query, search.limit, filter=allowed, params=params)) if audiences else []
+            found = self._shard.search(edge.SearchRequest(query, selection.limit, filter=allowed, params=params))
+            return self._hits([point.id for point in found], [point.score for point in found])
 
-        meaning = edge.Query.Nearest(search.dense, DENSE)
-        dense = nearest(meaning, small, EXACT)
+        meaning = edge.Query.Nearest(dense, DENSE)
+        similar = nearest(meaning, small, EXACT)
         for audience in large:  # each has its own graph, and one walk never leaves the graph that it starts in
-            dense += nearest(meaning, [audience], GRAPH_WALK)
+            similar += nearest(meaning, [audience], GRAPH_WALK)
         corpus = Filter(must=[_any_of(*store.idf_corpus(small + large, sum(sizes.values())))])
-        words = edge.Query.Nearest(edge.SparseVector(*search.terms), LEXICAL)
+        words = edge.Query.Nearest(edge.SparseVector(*terms), LEXICAL)
         lexical = nearest(words, small + large, edge.SearchParams(idf=edge.IdfParams(corpus)))
-        return Hits(store.best_first(dense, search.limit), store.best_first(lexical, search.limit))
+        return Hits(store.best_first(similar, selection.limit), store.best_first(lexical, selection.limit))
+
+    @_engine()
+    def find(self, selection: Selection) -> list[Hit]:
+        allowed = Filter(must=[_any_of("audience", selection.audiences), *_conditions(selection)])
+        found, _ = self._shard.scroll(edge.ScrollRequest(limit=selection.limit, filter=allowed, with_payload=False))
+        return store.best_first(self._hits([point.id for point in found], [0.0] * len(found)), selection.limit)
 
     def _size_of(self, audience: str) -> int:
         """Read from the payload index, without visiting the points."""
         only = Filter(must=[FieldCondition("audience", match=edge.MatchValue(audience))])
         return self._shard.count(edge.CountRequest(exact=False, filter=only))
 
-    def _hits(self, request: edge.SearchRequest) -> list[Hit]:
-        found = self._shard.search(request)
-        ids = cast(list[UUID], [point.id for point in found])
-        known = self._hit_fields
+    def _hits(self, points: list[edge.PointId], scores: list[float]) -> list[Hit]:
+        ids, known = cast(list[UUID], points), self._hit_fields
         if len(known) > CACHED_HITS:
             known.clear()
         if missing := [point for point in ids if point.int not in known]:
             for record in self._shard.retrieve(list(missing), with_payload=store.HIT_FIELDS, with_vector=False):
-                point, fields = cast(UUID, record.id), record.payload or {}
-                known[point.int] = store.memory_of(point, fields), tuple(fields["features"])
-        return [Hit(*known[point.int], scored.score) for point, scored in zip(ids, found, strict=True)]
+                point = cast(UUID, record.id)
+                known[point.int] = store.hit_fields(point, record.payload or {})
+        return [Hit(*known[point.int], score) for point, score in zip(ids, scores, strict=True)]
 
     @_engine()
     def mark(self) -> int | None:
@@ -175,6 +176,14 @@ class Shard:
             self._shard.close()
         except Exception as error:  # its files may be gone; what it could not flush is still owed
             log.warning("The vector index did not close cleanly: %s", error)
+
+
+def _conditions(selection: Selection) -> list[FieldCondition]:
+    labels = [FieldCondition("labels", match=MatchAny(group)) for group in selection.labels]
+    return labels + [
+        FieldCondition(number, range=edge.RangeFloat(gt=gt, gte=gte, lt=lt, lte=lte))
+        for number, gt, gte, lt, lte in selection.ranges
+    ]
 
 
 def _any_of(field: str, values: Sequence[str]) -> FieldCondition:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any, cast
 from uuid import UUID
 
@@ -14,12 +13,13 @@ from qdrant_client.models import FieldCondition, Filter, MatchAny
 
 from memoranda_memory.index.documents import NUMBERS, Hit, Hits
 from memoranda_memory.index.stores import store
-from memoranda_memory.index.stores.store import DENSE, LEXICAL, MARK_POINT, Held, Point, Search, StoreError
+from memoranda_memory.index.stores.store import DENSE, LEXICAL, MARK_POINT, Held, Point, Selection, StoreError, Terms
 
 TIMEOUT_SECONDS = 5
 POINTS_PER_CALL = 128
 READS_PER_CALL = 1000
 CHANNEL_OPTIONS = {"grpc.max_reconnect_backoff_ms": 2000}
+GRAPH_WALK = models.SearchParams(hnsw_ef=store.GRAPH_SEARCH_BREADTH, acorn=models.AcornSearchParams(enable=True))
 
 PAYLOAD_INDEXES: dict[str, models.PayloadSchemaParams] = {
     "audience": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
@@ -90,32 +90,36 @@ class ServerCollection:
             records, _ = await self._client.scroll(self._name, limit=limit + 1, offset=str(start))
         return _held(records)[:limit]
 
-    async def search(self, search: Search) -> Hits:
-        conditions = [
-            *(FieldCondition(key="labels", match=MatchAny(any=group)) for group in search.labels),
-            *(
-                FieldCondition(key=number, range=models.Range(gt=gt, gte=gte, lt=lt, lte=lte))
-                for number, gt, gte, lt, lte in search.ranges
-            ),
-        ]
-
-        def request(query: Any, using: str, audiences: Sequence[str], params: models.SearchParams) -> models.QueryRequest:
-            allowed = Filter(must=[_audience_in(audiences), *conditions])
+    async def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
+        def request(query: Any, using: str, among: Sequence[str], params: models.SearchParams) -> models.QueryRequest:
             return models.QueryRequest(
-                query=query, using=using, filter=allowed, params=params, limit=search.limit, with_payload=store.HIT_FIELDS
+                query=query,
+                using=using,
+                filter=_allowed(selection._replace(audiences=among)),
+                params=params,
+                limit=selection.limit,
+                with_payload=store.HIT_FIELDS,
             )
 
-        own_idf = models.SearchParams(idf=models.IdfCorpusParams(corpus=await self._idf_corpus(search.audiences)))
-        walk = models.SearchParams(hnsw_ef=store.GRAPH_SEARCH_BREADTH, acorn=models.AcornSearchParams(enable=True))
+        own_idf = models.SearchParams(idf=models.IdfCorpusParams(corpus=await self._idf_corpus(selection.audiences)))
         # Each audience has its own graph, and one walk never leaves the graph that it starts in.
-        requests = [request(search.dense, DENSE, [audience], walk) for audience in search.audiences]
-        requests.append(request(_sparse(search.terms), LEXICAL, search.audiences, own_idf))
+        requests = [request(dense, DENSE, [audience], GRAPH_WALK) for audience in selection.audiences]
+        requests.append(request(_sparse(terms), LEXICAL, selection.audiences, own_idf))
         with _remote():
-            *dense, lexical = await self._client.query_batch_points(self._name, requests)
+            *similar, lexical = await self._client.query_batch_points(self._name, requests)
         return Hits(
-            store.best_first(map(_hit, chain.from_iterable(reply.points for reply in dense)), search.limit),
-            store.best_first(map(_hit, lexical.points), search.limit),
+            store.best_first(
+                (_hit(point, point.score) for reply in similar for point in reply.points), selection.limit
+            ),
+            store.best_first((_hit(point, point.score) for point in lexical.points), selection.limit),
         )
+
+    async def find(self, selection: Selection) -> list[Hit]:
+        with _remote():
+            records, _ = await self._client.scroll(
+                self._name, _allowed(selection), selection.limit, with_payload=store.HIT_FIELDS
+            )
+        return store.best_first((_hit(record, 0.0) for record in records), selection.limit)
 
     async def _idf_corpus(self, audiences: Sequence[str]) -> Filter:
         if (size := self._corpus_sizes.get(tuple(audiences))) is None:
@@ -199,7 +203,7 @@ def _completed(result: models.UpdateResult) -> None:
         raise StoreError("Qdrant did not finish a write in time")
 
 
-def _sparse(terms: store.Terms) -> models.SparseVector:
+def _sparse(terms: Terms) -> models.SparseVector:
     return models.SparseVector(indices=terms.indices, values=terms.weights)
 
 
@@ -207,9 +211,17 @@ def _audience_in(audiences: Sequence[str]) -> FieldCondition:
     return FieldCondition(key="audience", match=MatchAny(any=list(audiences)))
 
 
-def _hit(point: models.ScoredPoint) -> Hit:
-    fields = point.payload or {}
-    return Hit(store.memory_of(UUID(str(point.id)), fields), tuple(fields["features"]), point.score)
+def _allowed(selection: Selection) -> Filter:
+    labels = [FieldCondition(key="labels", match=MatchAny(any=group)) for group in selection.labels]
+    ranges = [
+        FieldCondition(key=number, range=models.Range(gt=gt, gte=gte, lt=lt, lte=lte))
+        for number, gt, gte, lt, lte in selection.ranges
+    ]
+    return Filter(must=[_audience_in(selection.audiences), *labels, *ranges])
+
+
+def _hit(point: models.ScoredPoint | models.Record, score: float) -> Hit:
+    return Hit(*store.hit_fields(UUID(str(point.id)), point.payload or {}), score)
 
 
 def _held(records: Sequence[models.Record]) -> list[Held]:

@@ -35,8 +35,6 @@ class Terms(NamedTuple):
 
 
 class Point(NamedTuple):
-    """One passage. `stamp` stands for the memory's version, `digest` for the text that was embedded."""
-
     id: UUID
     dense: list[float]
     terms: Terms
@@ -44,7 +42,7 @@ class Point(NamedTuple):
 
 
 class Held(NamedTuple):
-    """What a store holds of a point."""
+    """What a store holds of a point. `stamp` stands for the memory's version, `digest` for the embedded text."""
 
     id: UUID
     memory: UUID
@@ -54,9 +52,7 @@ class Held(NamedTuple):
     dense: list[float] | None
 
 
-class Search(NamedTuple):
-    dense: list[float]
-    terms: Terms
+class Selection(NamedTuple):
     audiences: Sequence[str]
     labels: Sequence[list[int]]
     ranges: Sequence[Range]
@@ -75,8 +71,11 @@ class Collection(Protocol):
     async def scan(self, start: UUID, limit: int) -> list[Held]:
         """Points in the order of their ids, from `start` on. Fewer than `limit` means that there are no more."""
 
-    async def search(self, search: Search) -> Hits:
-        """IDF is taken over the search's audiences, whatever its other conditions."""
+    async def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
+        """IDF is taken over the selection's audiences, whatever its other conditions."""
+
+    async def find(self, selection: Selection) -> list[Hit]:
+        """What matches, unscored."""
 
     async def mark(self) -> int | None: ...
 
@@ -113,9 +112,9 @@ def payload(
     audience: UUID,
     labels: list[int],
     numbers: Mapping[str, float],
-    features: Sequence[int],
+    features: bytes,
 ) -> dict[str, Any]:
-    fields = {"audience": audience.hex, "labels": labels, "features": list(features), **numbers}
+    fields = {"audience": audience.hex, "labels": labels, "features": features.hex(), **numbers}
     fields |= {"stamp": stamp, "parts": parts, "digest": digest}
     if part:
         fields["part_of"] = memory.hex
@@ -135,6 +134,10 @@ def idf_corpus(audiences: Sequence[str], points: int) -> tuple[str, list[str]]:
 
 def memory_of(point: UUID, fields: Mapping[str, Any]) -> UUID:
     return UUID(fields["part_of"]) if "part_of" in fields else point
+
+
+def hit_fields(point: UUID, fields: Mapping[str, Any]) -> tuple[UUID, bytes]:
+    return memory_of(point, fields), bytes.fromhex(fields["features"])
 
 
 def held(point: UUID, fields: Mapping[str, Any], dense: list[float] | None = None) -> Held:
