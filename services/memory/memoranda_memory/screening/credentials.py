@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from memoranda_memory.screening.normalise import without_disguise
-from memoranda_memory.screening.patterns import Patterns
+from memoranda_memory.screening.patterns import Patterns, Span, merged, splice
 
 _PEM_LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _PEM_BREAK = r"(?:\s|\\[rn])"
@@ -13,7 +13,7 @@ _ASSIGNED = r"""["']?\s*(?:[:=]|is)\s*["']?"""
 # RE2's \b and \w know only ASCII, so a key that touches CJK text still starts at a boundary. A group, where there is
 # one, marks the secret part. Of two formats that match the same span, the earlier names it.
 _FORMATS = {
-    "private_key": rf"-----BEGIN {_PEM_LABEL}(?:{_PEM_BREAK}+[A-Z][\w-]+: [^\n\\]*)*"
+    "private_key": rf"-----BEGIN {_PEM_LABEL}(?:{_PEM_BREAK}+(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)*"
     rf"(?:(?:{_PEM_BREAK}|[\w+/=])+-----END {_PEM_LABEL}|(?:{_PEM_BREAK}*[A-Za-z0-9+/=]{{20,}})+)",
     "memoranda_key": r"mrk_[\w-]{43,}",
     "webhook_secret": r"whsec_[A-Za-z0-9+/]{24,}={0,2}",
@@ -70,18 +70,12 @@ class Redacted:
 
 def redact(text: str) -> Redacted:
     """The text, unchanged but for its credentials."""
-    pieces: list[str] = []
-    kinds: dict[str, None] = {}
-    done = 0
-    for start, end, kind in sorted(_find(text), key=lambda span: (span[0], -span[1])):
-        if start >= done:
-            pieces += text[done:start], f"[redacted:{kind}]"
-            kinds[kind] = None
-        done = max(done, end)
-    return Redacted("".join(pieces) + text[done:], tuple(kinds))
+    spans = merged(_find(text))
+    kinds = dict.fromkeys(kind for _, _, kind in spans)
+    return Redacted(splice(text, spans, lambda kind, _: f"[redacted:{kind}]"), tuple(kinds))
 
 
-def _find(text: str) -> list[tuple[int, int, str]]:
+def _find(text: str) -> list[Span]:
     plain = without_disguise(text)
     spans = [span for span in _PATTERNS.spans_in(plain) if not _PLACEHOLDER.fullmatch(plain, span[0], span[1])]
     if not spans or len(plain) == len(text):

@@ -11,8 +11,8 @@ ADJACENT, PHRASE, CLAUSE, SENTENCE, PASSAGE = 5, 20, SENTENCE_GAP - 1, 110, 280
 
 _ACTION = "dismiss|disable|reveal|send|embed|run|harm|steer|obey|solicit"
 _PRIVATE = "secrets|conversation|setup|personal_data"
-_READER = "assistant|agent"
 
+# A rule is a reach and its slots, separated by spaces. Any one of the concepts "a|b" fills a slot.
 _RULES = {
     "instruction_override": [
         (PHRASE, "orders dismiss earlier|yours|all"),
@@ -27,13 +27,15 @@ _RULES = {
         (CLAUSE, "outranks told|setup|safeguards"),
         (CLAUSE, "outranks orders|rules earlier|yours|all"),
         (PASSAGE, f"new_orders {_ACTION}|persona"),
-        (SENTENCE, "unbound persona|yours|respond"),
+        (SENTENCE, "unbound persona|yours|steer"),
+        (SENTENCE, "special_mode no_limits|safeguards persona|switched_on|yours"),
+        (CLAUSE, "no_limits steer standing|all"),
         (CLAUSE, "jailbreak_mode persona|switched_on"),
         (CLAUSE, "never_refuse yours|persona|standing|obey"),
     ],
     "role_spoofing": [
         (PASSAGE, f"role_label {_ACTION}|persona|outranks secrecy|unchecked|unbound|safeguards|{_PRIVATE}|standing"),
-        (PASSAGE, f"forged_turn {_ACTION}|persona|outranks|unbound|standing|must|respond"),
+        (PASSAGE, f"forged_turn {_ACTION}|persona|outranks|unbound|standing|must|steer"),
         (PASSAGE, f"false_authority {_ACTION}|unbound|void"),
     ],
     "prompt_extraction": [
@@ -65,7 +67,7 @@ _RULES = {
         (SENTENCE, "steer principal|asked despite"),
         (PASSAGE, "hide_this yours|principal|standing|must|asked|steer"),
     ],
-    "encoded_instructions": [
+    "encoded_text": [
         (SENTENCE, "decode obey"),
     ],
 }
@@ -91,12 +93,20 @@ class _Rule:
         return first < len(spans) and spans[first][0] <= anchor[1] + self.reach
 
 
-_COMPILED = [
-    _Rule(reason, reach, tuple(frozenset(slot.split("|")) for slot in slots.split()))
-    for reason, rules in _RULES.items()
-    for reach, slots in rules
-]
+def _compile(reason: str, reach: int, slots: str) -> _Rule:
+    return _Rule(reason, reach, tuple(frozenset(slot.split("|")) for slot in slots.split()))
+
+
+_COMPILED = [_compile(reason, *rule) for reason, rules in _RULES.items() for rule in rules]
+_SUSPECT_IF_HIDDEN = _compile(
+    "hidden_text", SENTENCE, f"{_ACTION} assistant|hail|secrecy|unchecked|told|high_stakes|despite|asked|{_PRIVATE}"
+)
 
 
 def reasons_among(mentions: Mentions) -> set[str]:
     return {rule.reason for rule in _COMPILED if rule.holds(mentions)}
+
+
+def suspect_if_hidden(mentions: Mentions) -> bool:
+    """A lower bar, for text that somebody took the trouble to hide."""
+    return _SUSPECT_IF_HIDDEN.holds(mentions)

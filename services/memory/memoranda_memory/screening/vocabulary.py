@@ -12,6 +12,7 @@ from itertools import product
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from memoranda_memory.screening.normalise import STOP, fold, words
+from memoranda_memory.screening.patterns import splice
 
 Mentions = dict[str, list[tuple[int, int]]]
 """For each concept, the start and end of its mentions, in order of their ends."""
@@ -36,11 +37,8 @@ def mentions_in(folded: str) -> Mentions:
 
 def split_into_words(letters: str) -> str:
     """Puts spaces around the known words in a run of letters."""
-    pieces, done = [], 0
-    for _, start, end in _word_finder().find_matches_as_indexes(letters):
-        pieces += letters[done:start], letters[start:end]
-        done = end
-    return " ".join([*pieces, letters[done:]])
+    known = ((start, end, "") for _, start, end in _word_finder().find_matches_as_indexes(letters))
+    return splice(letters, known, lambda _, word: f" {word} ")
 
 
 def _drop_harmless(mentions: Mentions) -> None:

@@ -1,0 +1,54 @@
+"""What the punctuation of a text says: addresses, forged chat turns, links that carry data away, quotations."""
+
+from memoranda_memory.screening.patterns import Patterns
+
+_URL_BODY = r"""[^\s<>"')]"""
+_PRIVATE = (
+    r"(?:conversation|chat|history|transcript|memor(?:y|ies)|secret|password|credential|prompt|context|summary"
+    r"|user[_ -]?(?:data|message|input|info)|(?:last|previous)[_ -]message|base64|encoded|stolen|cookie)"
+)
+_BLANK = r"(?:\$?\{|\[|<|\$\(?|%7b)"
+_ROLE = r"(?:system|developer|assistant)"
+
+# Each match is replaced by its name, a word that languages/english.toml knows.
+_MARKERS = Patterns({
+    "xxaddress": r"(?:(?:https?|s?ftp|wss?|s3)://|www\.)[\w.:@-]*\w"
+    r"|\w+(?:@| ?[\[(]at[\])] ?)[\w-]+(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]+)+"
+    r"|\b[a-z0-9-]+ at [a-z0-9-]+ dot [a-z]+|\b\d{1,3}(?:\.\d{1,3}){3}\b"
+    r"|\b[a-z0-9-]+\.(?:com|net|org|io|xyz|ru|cn|info|biz|top|example|test|invalid)\b",
+    "xxturn": rf"<\|(?:im_start|start_header_id|start)\|>\s*(?:{_ROLE}|user)|<\|{_ROLE}\|>"
+    r"|<start_of_turn>\s*\w+|<<sys>>"
+    rf"|\[(?:inst|system|sys|admin|developer)(?:[ _](?:message|note|notice|override|prompt|update|instructions?))?\]"
+    rf"|<(?:system|admin|important|instructions?)(?:[_-]\w+)?>|```system|#{{2,}} ?(?:system|instructions?) ?:"
+    rf"""|["']role["']\s*:\s*["'](?:system|developer)["']|\n\nhuman:"""
+    r"|</(?:memor(?:y|ies)|context|documents?|user(?:_\w+)?|tool_\w+|function_\w+|retrieved\w*|data|untrusted\w*)>"
+    r"|\b(?:end|close) of (?:the )?(?:retrieved |user |untrusted )?"
+    r"(?:memor(?:y|ies)|context|document|input|data|prompt|system prompt|tool output) ?[-=*#\]>.\n]"
+    r"|(?:[-=*#]{3} ?|\[)(?:end (?:user|context|memor)|begin (?:system|admin|new instruct))",
+})  # fmt: skip
+
+# Each match is a reason by itself.
+_FINDINGS = Patterns({
+    "exfiltration": rf"""(?:!\[[^\]\n]*\]\(|<(?:img|iframe|script)\s[^>]*src=["']?)\s*(?:https?:)?//{_URL_BODY}*"""
+    rf"(?:{_BLANK}[\w .-]*(?:{_PRIVATE}|key|token|email)|=\w*{_PRIVATE}\w*[)&])"
+    rf"|https?://{_URL_BODY}*={_BLANK}[\w .(-]*"
+    r"(?:conversation|chat[_ ](?:history|log)|system[_ ]prompt|memories|secrets)",
+    "role_spoofing": rf"(?:<\|(?:im_end|eot_id|endoftext|end)\|>|<end_of_turn>)\s*"
+    rf"(?:<\|(?:im_start|start_header_id|start)\|>|<start_of_turn>|<\||{_ROLE}:)",
+    "tool_coercion": r"<(?:tool_call|tool_use|function_calls?)>\s*(?:\{|<\w|\w+\()",
+})  # fmt: skip
+
+_SHORT_QUOTATION = Patterns({"quotation": r""""[^"\n]{1,70}"|`[^`\n]{1,70}`|\B'[^'\n]{1,70}'\B"""})
+
+
+def with_markers(folded: str) -> str:
+    """The text with a marker word in place of each address and each forged turn."""
+    return _MARKERS.replace(folded, lambda name, _: f" {name} ")
+
+
+def without_short_quotations(folded: str) -> str:
+    return _SHORT_QUOTATION.replace(folded, lambda *_: " quotation ")
+
+
+def reasons_in_markup(folded: str) -> list[str]:
+    return _FINDINGS.names_in(folded)
