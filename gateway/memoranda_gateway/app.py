@@ -1,0 +1,71 @@
+"""The gateway as an ASGI application."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from memoranda_common.errors import ApiError
+from memoranda_gateway import console_files, problems
+from memoranda_gateway.rest.endpoint import RestEndpoint
+from memoranda_gateway.services import unready_services
+
+log = logging.getLogger(__name__)
+
+
+class Gateway:
+    def __init__(self) -> None:
+        self.draining = False
+        self._rest = RestEndpoint()
+        self._pages: dict[str, Callable[[], Awaitable[Response]]] = {
+            "/": _home,
+            "/healthz": _health,
+            "/readyz": self._readiness,
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self.draining:
+            send = partial(_send_and_close, send)
+        try:
+            await self._dispatch(scope, receive, send)
+        except ApiError as error:
+            await problems.refusal(error)(scope, receive, send)
+        except Exception:
+            log.exception("a request failed")
+            await problems.refusal(ApiError("internal", "the gateway failed; its log has the cause"))(
+                scope, receive, send
+            )
+
+    async def _dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path: str = scope["path"]
+        if path in self._pages or console_files.holds(path):
+            await (await self._page(scope))(scope, receive, send)
+        else:
+            await self._rest(scope, receive, send)
+
+    async def _page(self, scope: Scope) -> Response:
+        if scope["method"] not in ("GET", "HEAD"):
+            return problems.no_route(["GET", "HEAD"])
+        page = self._pages.get(scope["path"])
+        return await (page() if page else console_files.response_to(scope))
+
+    async def _readiness(self) -> Response:
+        if unready := ["gateway"] if self.draining else await unready_services():
+            return problems.refusal(ApiError("unavailable", f"not ready: {', '.join(unready)}"), unready=unready)
+        return JSONResponse({"status": "ready"})
+
+
+async def _home() -> Response:
+    return RedirectResponse("console")
+
+
+async def _health() -> Response:
+    return JSONResponse({"status": "alive"})
+
+
+async def _send_and_close(send: Send, message: Message) -> None:
+    if message["type"] == "http.response.start":
+        message["headers"] = [*message["headers"], (b"connection", b"close")]
+    await send(message)

@@ -1,0 +1,31 @@
+"""The one handler of every REST route."""
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from memoranda_gateway import problems
+from memoranda_gateway.incoming import Body, headers_of
+from memoranda_gateway.rest.replies import JsonLines, response_to
+from memoranda_gateway.rest.requests import message_of, metadata_of
+from memoranda_gateway.rest.routes import Router
+
+
+class RestEndpoint:
+    def __init__(self) -> None:
+        self._router = Router()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self._answer(scope, receive)
+        await response(scope, receive, send)
+
+    async def _answer(self, scope: Scope, receive: Receive) -> ASGIApp:
+        if (found := self._router.find(scope["method"], scope["raw_path"])) is None:
+            return problems.no_route(self._router.verbs(scope["raw_path"]))
+        route, path = found
+        headers = headers_of(scope)
+        metadata = metadata_of(route, headers)
+        with Body(headers, receive) as body:
+            request = message_of(route, path, scope["query_string"], headers, await body.read())
+            if route.rpc.method.server_streaming:
+                replies = route.rpc.stream(request, metadata)
+                return JsonLines(await anext(replies, None), replies)  # a refusal comes before the status is sent
+            return response_to(route, await route.rpc.call(request, metadata), headers)
