@@ -1,0 +1,1 @@
+"""Reading the feed, by the page or as a stream."""

@@ -1,0 +1,1 @@
+"""Carrying changes from the outbox to the event bus."""
