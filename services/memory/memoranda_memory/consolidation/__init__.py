@@ -1,0 +1,1 @@
+"""Merges restatements, retires replaced decisions, and gathers procedures and abstractions."""

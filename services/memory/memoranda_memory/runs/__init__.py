@@ -1,0 +1,1 @@
+"""Runs, their entries, and the episodes that they become."""
