@@ -56,8 +56,9 @@ class EndpointEmbedder(Embedder):
         return [vector for part in parts for vector in part]
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        session, self._session = self._session, None
+        if session:
+            await session.close()
 
     async def _in_bulk(self, texts: Sequence[str]) -> list[Vector]:
         async with self._bulk:

@@ -74,8 +74,7 @@ class OnnxEmbedder(Embedder):
         return [vector for part in parts for vector in part]
 
     async def close(self) -> None:
-        self._prompt.shutdown(wait=False)
-        self._bulk.shutdown(wait=False)
+        """The threads end with the last reference, so a query that is still under way can finish."""
 
     def _encode_documents(self, texts: Sequence[str]) -> list[Vector]:
         return [self.encode(self.model.document_prefix + text) for text in texts]

@@ -13,9 +13,9 @@ from memoranda_memory.index.stores import edge_optimizer
 from memoranda_memory.index.stores.edge_shard import Shard
 from memoranda_memory.index.stores.store import Held, Point, Selection, StoreError, Terms
 
-POINTS_PER_STEP = 32
+POINTS_PER_STEP = 16
 """Edge holds the GIL while it works, so long jobs yield to other requests after this many points."""
-READS_PER_STEP = 256
+READS_PER_STEP = 128
 OPTIMIZE_AFTER_CHANGES = 8000
 OPTIMIZE_AFTER_SHARE = 0.1
 COPIED_PER_FLUSH = 4000
@@ -132,6 +132,7 @@ class EdgeCollection:
 
 class EdgeStore:
     grace = 1.0
+    durable_writes = False
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -137,7 +137,7 @@ class Shard:
         only = Filter(must=[FieldCondition("audience", match=edge.MatchValue(audience))])
         return self._shard.count(edge.CountRequest(exact=False, filter=only))
 
-    def _hits(self, points: list[edge.PointId], scores: list[float]) -> list[Hit]:
+    def _hits(self, points: Sequence[object], scores: list[float]) -> list[Hit]:
         ids, known = cast(list[UUID], points), self._hit_fields
         if len(known) > CACHED_HITS:
             known.clear()

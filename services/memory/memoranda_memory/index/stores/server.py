@@ -146,6 +146,7 @@ class ServerCollection:
 
 class ServerStore:
     grace = 15.0
+    durable_writes = True
 
     def __init__(self, client: AsyncQdrantClient) -> None:
         self._client = client

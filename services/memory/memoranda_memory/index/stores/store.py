@@ -88,6 +88,8 @@ class Collection(Protocol):
 class VectorStore(Protocol):
     grace: float
     """Seconds within which the writer of a memory has finished or given up its own write to this store."""
+    durable_writes: bool
+    """Whether a write is durable at once. If not, a crash can leave any write since the last mark half done."""
 
     async def open(self, name: str, dimensions: int) -> Collection:
         """Return the collection, first creating it if it is missing or was lost."""
