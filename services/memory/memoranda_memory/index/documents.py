@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-NUMBERS = ("time", "valid_from", "valid_to", "expires")
+NUMBERS = ("time", "valid_from", "valid_to", "expires", "current_until")
 """The keys of `Document.numbers`, each in microseconds since the epoch."""
 
 NEVER = 2.0**62

@@ -18,6 +18,8 @@ from memoranda_memory.index.hashing import Hasher
 from memoranda_memory.index.stores.store import Collection, VectorStore
 from memoranda_memory.retrieval.document import SCHEME
 
+FIRST_ID = UUID(int=0)
+
 log = logging.getLogger(__name__)
 _hasher = lru_cache(maxsize=1)(Hasher)
 
@@ -140,13 +142,25 @@ class Generations:
         )
 
     async def mark(self, generation: Generation) -> None:
-        """Make the collection durable, and note the same new mark on both sides. A crash midway leaves them agreed."""
-        mark, name = secrets.randbits(63), generation.row.name
-        standing = await generation.collection.mark()
-        noting = "update memory.index_generations set mark = %s, next_mark = %s where name = %s"
-        await self._db.execute(noting, [standing, mark, name])
-        await generation.collection.set_mark(mark)
-        await self._db.execute(noting, [mark, None, name])
+        """Make the collection durable, and note one new mark on both sides. A crash midway leaves them agreed.
+
+        If they did not agree to begin with, one side was lost or restored, and a full comparison is ordered.
+        """
+        marks: dict[str, Any] = {
+            "name": generation.row.name,
+            "old": await generation.collection.mark(),
+            "new": secrets.randbits(63),
+        }
+        await self._db.execute(
+            """update memory.index_generations set mark = %(old)s, next_mark = %(new)s,
+                   unchecked_from = case when %(old)s in (mark, next_mark) then unchecked_from else %(start)s end
+               where name = %(name)s""",
+            marks | {"start": FIRST_ID},
+        )
+        await generation.collection.set_mark(marks["new"])
+        await self._db.execute(
+            "update memory.index_generations set mark = next_mark, next_mark = null where name = %(name)s", marks
+        )
 
     async def close(self) -> None:
         await self._close_embedders(keep=set())

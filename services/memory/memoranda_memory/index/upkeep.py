@@ -18,7 +18,6 @@ RESTING_SECONDS = 3.0
 HURRIED_SECONDS = 0.25
 OWED_PER_STEP = 4000
 CHECKED_PER_STEP = 500
-START = UUID(int=0)
 
 log = logging.getLogger(__name__)
 
@@ -131,7 +130,6 @@ class Upkeep:
                     self._adopted = False
                 if generation.row.live:
                     self.fell_behind("the vector index is being rebuilt from the database")
-                await self._generations.check_again(generation.row.name)
                 await self._generations.mark(generation)
         if not self._adopted or not generations:
             await self._generations.adopt_configured()
