@@ -249,6 +249,7 @@ class Erasure(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     WORKSPACE_ID_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     status: Global___ErasureStatus.ValueType
     attempts: _builtins.int
@@ -257,8 +258,10 @@ class Erasure(_message.Message):
     kept: _builtins.int
     """Tenant-wide memories that were left."""
     kind: _builtins.str
-    """`memory`, `subject`, `expiry`, `workspace` or `tenant`."""
+    """`memory`, `expiry`, `retention`, `subject`, `workspace`, `tenant` or `key`."""
     workspace_id: _builtins.str
+    problem: _builtins.str
+    """Why the last attempt failed, until one succeeds."""
     @_builtins.property
     def certificate(self) -> Global___Certificate:
         """Present once complete."""
@@ -277,13 +280,19 @@ class Erasure(_message.Message):
         kind: _builtins.str = ...,
         workspace_id: _builtins.str | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        problem: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_workspace_id", b"_workspace_id", "certificate", b"certificate", "created_at", b"created_at", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_problem", b"_problem", "_workspace_id", b"_workspace_id", "certificate", b"certificate", "created_at", b"created_at", "problem", b"problem", "workspace_id", b"workspace_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_workspace_id", b"_workspace_id", "attempts", b"attempts", "certificate", b"certificate", "created_at", b"created_at", "erased", b"erased", "id", b"id", "kept", b"kept", "kind", b"kind", "status", b"status", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_problem", b"_problem", "_workspace_id", b"_workspace_id", "attempts", b"attempts", "certificate", b"certificate", "created_at", b"created_at", "erased", b"erased", "id", b"id", "kept", b"kept", "kind", b"kind", "problem", b"problem", "status", b"status", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__problem: _TypeAlias = _typing.Literal["problem"]  # noqa: Y015
+    _WhichOneofArgType__problem: _TypeAlias = _typing.Literal["_problem", b"_problem"]  # noqa: Y015
     _WhichOneofReturnType__workspace_id: _TypeAlias = _typing.Literal["workspace_id"]  # noqa: Y015
     _WhichOneofArgType__workspace_id: _TypeAlias = _typing.Literal["_workspace_id", b"_workspace_id"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__problem) -> _WhichOneofReturnType__problem | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__workspace_id) -> _WhichOneofReturnType__workspace_id | None: ...
 
 Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
