@@ -8,7 +8,8 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from memoranda_common.errors import ApiError
-from memoranda_gateway import console_files, problems
+from memoranda_gateway import console_files, openapi, problems
+from memoranda_gateway.mcp.endpoint import McpEndpoint
 from memoranda_gateway.rest.endpoint import RestEndpoint
 from memoranda_gateway.services import unready_services
 
@@ -19,10 +20,12 @@ class Gateway:
     def __init__(self) -> None:
         self.draining = False
         self._rest = RestEndpoint()
+        self._mcp = McpEndpoint()
         self._pages: dict[str, Callable[[], Awaitable[Response]]] = {
             "/": _home,
             "/healthz": _health,
             "/readyz": self._readiness,
+            "/openapi.json": _openapi,
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -40,7 +43,9 @@ class Gateway:
 
     async def _dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
         path: str = scope["path"]
-        if path in self._pages or console_files.holds(path):
+        if path in ("/mcp", "/mcp/"):
+            await self._mcp(scope, receive, send)
+        elif path in self._pages or console_files.holds(path):
             await (await self._page(scope))(scope, receive, send)
         else:
             await self._rest(scope, receive, send)
@@ -63,6 +68,10 @@ async def _home() -> Response:
 
 async def _health() -> Response:
     return JSONResponse({"status": "alive"})
+
+
+async def _openapi() -> Response:
+    return Response(openapi.as_json(), media_type="application/json")
 
 
 async def _send_and_close(send: Send, message: Message) -> None:

@@ -81,7 +81,7 @@ async def unready_services() -> list[ServiceName]:
 
 
 async def _is_serving(service: ServiceName) -> bool:
-    health: Any = HealthStub(channel_to(service))  # type: ignore[arg-type]
+    health: Any = HealthStub(channel_to(service))
     try:
         reply = await health.Check(HealthCheckRequest(), timeout=HEALTH_DEADLINE)
     except grpc.aio.AioRpcError:

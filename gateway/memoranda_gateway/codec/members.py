@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
-from memoranda.v1.options_pb2 import FORMAT_JSON_OBJECT, FieldRules
+from memoranda.v1.options_pb2 import FORMAT_JSON_OBJECT, FORMAT_RESOURCE_ID, FieldRules
 from memoranda_common.rpc.annotations import is_map, is_timestamp, rest_name, rules_of
 
 Kind = Literal["text", "integer", "number", "boolean", "enum", "time", "json", "message"]
@@ -57,6 +57,11 @@ class Member:
     @property
     def bits(self) -> int:
         return 32 if self.item.type == FieldDescriptor.TYPE_INT32 else 64
+
+    @property
+    def required(self) -> bool:
+        """Whether a request must give it."""
+        return self.rules.required or self.rules.format == FORMAT_RESOURCE_ID
 
     @property
     def nullable(self) -> bool:

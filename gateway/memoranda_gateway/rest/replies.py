@@ -23,7 +23,7 @@ def response_to(route: Route, reply: Document, request_headers: Headers) -> Resp
     if route.etag:
         etag = f'"{reply[route.etag]}"'
         headers = headers | {"etag": etag}
-        if route.verb == "GET" and _is_among(etag, request_headers.get(b"if-none-match", b"")):
+        if route.is_conditional and _is_among(etag, request_headers.get(b"if-none-match", b"")):
             status = 304
     if status in (204, 304):
         return Response(None, status, headers)

@@ -8,6 +8,8 @@ from typing import Any, cast
 from google.api import annotations_pb2
 from google.protobuf.descriptor import MethodDescriptor
 
+from memoranda.v1.options_pb2 import Capability
+from memoranda_common.enums import label
 from memoranda_common.rpc.annotations import all_services, operation_of
 from memoranda_gateway.codec.members import members_of
 from memoranda_gateway.codec.reading import Reader
@@ -46,10 +48,22 @@ class Route:
             self.query = Reader(others, "query parameter")
         self.lines = next((member.name for member in others if member.rules.lines), None)
         self.query_beside_lines = Reader([member for member in others if not member.rules.lines], "query parameter")
-        self.etag = next((member.name for member in members_of(method.output_type) if member.rules.etag), None)
+        replied = () if method.server_streaming else members_of(method.output_type)
+        self.etag = next((member.name for member in replied if member.rules.etag), None)
         self.status = self.operation.status or 200
         alternate = self.operation.alternate
         self._alternate = (alternate.when, json.loads(alternate.equals)) if alternate.status else None
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether it honours If-None-Match."""
+        return self.verb == "GET" and self.etag is not None
+
+    @property
+    def needs(self) -> str:
+        """Who may call it, in words."""
+        capability = label(Capability, self.operation.needs)
+        return " or ".join([f"`{capability}`"] * bool(capability) + ["the operator key"] * self.operation.operator)
 
     def status_of(self, reply: Document) -> int:
         if self._alternate and reply[self._alternate[0]] == self._alternate[1]:

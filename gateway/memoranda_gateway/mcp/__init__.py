@@ -1,0 +1,1 @@
+"""The Model Context Protocol, as a mapping onto the same RPCs as REST."""
