@@ -86,7 +86,7 @@ class Shard:
     def copy_from(self, source: "Shard", ids: list[UUID]) -> None:
         records = source._shard.retrieve(list(ids), with_payload=True, with_vector=True)
         self._shard.update(UpdateOperation.delete_points(list(ids)))
-        points = [edge.Point(record.id, cast(edge.Vector, record.vector), record.payload) for record in records]
+        points = [edge.Point(record.id, cast("edge.Vector", record.vector), record.payload) for record in records]
         self._shard.update(UpdateOperation.upsert_points(points))
 
     @_engine()
