@@ -9,6 +9,7 @@ from click.shell_completion import CompletionItem
 COMMANDS = {
     "up": ("memoranda_cli.stack.up:up", "Run everything on this machine."),
     "serve": ("memoranda_cli.stack.serve:serve", "Run one service, configured by MEMORANDA_* variables."),
+    "mcp": ("memoranda_cli.mcp:mcp", "Serve the MCP tools on standard input and output."),
     "migrate": ("memoranda_cli.stack.migrate:migrate", "Bring both databases to this version's schema."),
     "backup": ("memoranda_cli.stack.backup:backup", "Save the local stack to one file."),
     "restore": ("memoranda_cli.stack.restore:restore", "Put a backup back. Later erasures stay in force."),

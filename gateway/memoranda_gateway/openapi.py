@@ -12,8 +12,7 @@ from memoranda_gateway import problems
 from memoranda_gateway.codec.comments import comment_on
 from memoranda_gateway.codec.members import Member
 from memoranda_gateway.codec.schemas import Schema, Schemas, described
-from memoranda_gateway.rest.requests import JSON_LINES
-from memoranda_gateway.rest.routes import Route, all_routes
+from memoranda_gateway.rest.routes import JSON_LINES, Route, all_routes
 
 _ABOUT = (
     "A self-hosted memory service for AI agents. In a request, null means unset, an enum's value may be in any case, "

@@ -22,7 +22,7 @@ def comment_on(full_name: str) -> str:
 
 @cache
 def _comments() -> Mapping[str, str]:
-    comments = {}
+    comments: dict[str, str] = {}
     for file in FileDescriptorSet.FromString((files("memoranda.v1") / "descriptors.binpb").read_bytes()).file:
         by_path = {tuple(location.path): location.leading_comments for location in file.source_code_info.location}
         comments |= {name: " ".join(by_path.get(path, "").split()) for name, path in _walk(file, file.package, ())}

@@ -21,7 +21,8 @@ class McpEndpoint:
         headers = headers_of(scope)
         connection = Connection.of(headers, scope["query_string"])
         if scope["method"] != "POST":  # without sessions there is no stream to open and none to end
-            return await problems.no_route(["POST"])(scope, receive, send)
+            await problems.no_route(["POST"])(scope, receive, send)
+            return
         with Body(headers, receive) as body:
             data = await body.read()
             unread: list[Message] = [{"type": "http.request", "body": data}]

@@ -11,8 +11,7 @@ from memoranda_common.errors import ApiError
 from memoranda_gateway import problems
 from memoranda_gateway.codec.writing import Document, encode
 from memoranda_gateway.incoming import Headers
-from memoranda_gateway.rest.requests import JSON_LINES
-from memoranda_gateway.rest.routes import Route
+from memoranda_gateway.rest.routes import JSON_LINES, Route
 
 # A cache would be one more copy of a memory, out of erasure's reach.
 _HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}

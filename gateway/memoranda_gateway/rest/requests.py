@@ -14,7 +14,6 @@ from memoranda_gateway.incoming import Headers, authorization
 from memoranda_gateway.rest.routes import Route
 from memoranda_gateway.services import Metadata
 
-JSON_LINES = "application/x-ndjson"
 _JSON_LINES_TYPE = re.compile(rb"application/(x-)?(ndjson|jsonl|json-?lines)\b", re.IGNORECASE)
 _PRINTABLE = re.compile(rb"[ -~]*")
 _LONGEST_METADATA = 1024  # more than a service accepts, so it still refuses what was cut

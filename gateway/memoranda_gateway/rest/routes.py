@@ -16,6 +16,7 @@ from memoranda_gateway.codec.reading import Reader
 from memoranda_gateway.codec.writing import Document
 from memoranda_gateway.services import Rpc
 
+JSON_LINES = "application/x-ndjson"
 _VARIABLE = re.compile(r"\{(\w+)(=\*\*)?\}")  # `**` may span slashes
 
 
@@ -40,13 +41,14 @@ class Route:
         self.has_body = bool(rule.body)
         self.path = Reader(in_path)
         self.headers = Reader(in_headers)
+        self.lines = next((member.name for member in others if member.rules.lines), None)
         if self.has_body:
+            unless = f", unless the Content-Type is {JSON_LINES}" if self.lines else ""
             self.body = Reader(others)
-            self.query = Reader([], "query parameter; this route takes its fields in the JSON body")
+            self.query = Reader([], f"query parameter; this route takes its fields in the JSON body{unless}")
         else:
             self.body = Reader([], "body field; this route takes its fields in the query")
             self.query = Reader(others, "query parameter")
-        self.lines = next((member.name for member in others if member.rules.lines), None)
         self.query_beside_lines = Reader([member for member in others if not member.rules.lines], "query parameter")
         replied = () if method.server_streaming else members_of(method.output_type)
         self.etag = next((member.name for member in replied if member.rules.etag), None)
