@@ -1,7 +1,7 @@
 """Lists that page by a growing number."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 from google.protobuf.message import Message
 
@@ -9,6 +9,10 @@ from memoranda_common.fields import optional
 
 DEFAULT_LIMIT = 50
 Row = TypeVar("Row")
+
+
+def _first_column(row: Any) -> int:
+    return int(row[0])
 
 
 class Continuation(TypedDict):
@@ -29,7 +33,9 @@ class Page(NamedTuple):
         """For `where ordinal > %(after)s ... limit %(fetch)s`. The extra row tells whether there are more."""
         return {"after": self.after, "fetch": self.limit + 1}
 
-    def cut(self, rows: Sequence[Row], ordinal: Callable[[Row], int]) -> tuple[Sequence[Row], Continuation]:
+    def cut(
+        self, rows: Sequence[Row], ordinal: Callable[[Row], int] = _first_column
+    ) -> tuple[Sequence[Row], Continuation]:
         has_more = len(rows) > self.limit
         cursor = str(ordinal(rows[self.limit - 1])) if has_more else None
         return rows[: self.limit], {"next_cursor": cursor, "has_more": has_more}

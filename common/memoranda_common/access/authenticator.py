@@ -19,7 +19,7 @@ Lookup = Callable[[str, UUID | None], Awaitable[Grant]]
 
 class Authenticator:
     def __init__(self, lookup: Lookup) -> None:
-        self._lookup = lookup
+        self.look_up = lookup
         self._keys: TTLCache[tuple[str, UUID | None], Key] = TTLCache(10_000, CACHE_SECONDS)
 
     @staticmethod
@@ -35,7 +35,7 @@ class Authenticator:
     async def authenticate(self, secret: str, workspace_id: UUID | None) -> Key:
         key = self._keys.get((secret, workspace_id))
         if key is None:
-            key = Key.of(await self._lookup(secret, workspace_id))
+            key = Key.of(await self.look_up(secret, workspace_id))
             if not key.grant.rate_limited:
                 self._keys[secret, workspace_id] = key
         if key.grant.HasField("expires_at") and key.grant.expires_at.ToNanoseconds() <= time.time_ns():

@@ -9,11 +9,12 @@ from memoranda.v1.options_pb2 import Capability
 from memoranda.v1.resources_pb2 import Scope
 from memoranda_common.access import visibility
 from memoranda_common.access.visibility import NOBODY, Subject
-from memoranda_common.enums import label
+from memoranda_common.enums import label, number
 from memoranda_common.errors import ApiError, invalid, not_found
 from memoranda_common.fields import optional_id
 
 _REST_NAMES = ("applicationId", "agentId", "userId")
+_ORDINARY_CAPABILITIES = ("read", "write", "delete", "share", "promote")
 
 
 class Actor(NamedTuple):
@@ -45,6 +46,15 @@ class Key:
             frozenset(label(Capability, capability) for capability in grant.capabilities),
             Subject.of(grant.binding),
         )
+
+    def without_curate(self) -> "Key":
+        """The key as a model may use it: no wider reach than its subject's, and no quarantined text."""
+        if not self.can("curate"):
+            return self
+        grant = Grant()
+        grant.CopyFrom(self.grant)
+        grant.capabilities[:] = [number(Capability, name) for name in _ORDINARY_CAPABILITIES if self.can(name)]
+        return Key.of(grant)
 
     def can(self, capability: str) -> bool:
         return capability in self.capabilities or "admin" in self.capabilities

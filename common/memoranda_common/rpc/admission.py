@@ -1,6 +1,7 @@
 """Deciding whether a request may run: its key, its capability, its limits and its workspace, in that order."""
 
 import hmac
+from collections.abc import Mapping
 from uuid import UUID
 
 from google.protobuf.descriptor import MethodDescriptor
@@ -29,8 +30,8 @@ class Admission:
         self._scoped = "scope" in method.input_type.fields_by_name
         self._internal_secret = settings.load(settings.Internal).internal_secret.encode()
 
-    async def admit(self, authorization: str, request: Message) -> Caller:
-        scheme, _, secret = authorization.partition(" ")
+    async def admit(self, metadata: Mapping[str, str], request: Message) -> Caller:
+        scheme, _, secret = metadata.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
             raise ApiError("unauthenticated", "send a key as `Authorization: Bearer KEY`")
         if self._operation.internal:
@@ -40,6 +41,8 @@ class Admission:
         scope: Scope = getattr(request, "scope", _NO_SCOPE)
         named_workspace = UUID(scope.workspace_id) if UUID_FORM.fullmatch(scope.workspace_id) else None
         key = await self._authenticator.authenticate(secret, named_workspace)
+        if "memoranda-without-curate" in metadata:
+            key = key.without_curate()
         self._authorise(key)
         validate(request)
         caller = Caller.of(key, scope)

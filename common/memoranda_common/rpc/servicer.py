@@ -65,7 +65,7 @@ class MethodServicer:
         except DecodeError:
             raise ApiError("invalid_argument", f"the request is not a valid {self._method.input_type.name}") from None
         metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
-        return await self._admission.admit(metadata.get("authorization", ""), request), request, metadata
+        return await self._admission.admit(metadata, request), request, metadata
 
     async def _refuse(self, error: Exception, context: Context) -> NoReturn:
         if isinstance(error, grpc.aio.AioRpcError):

@@ -1,0 +1,1 @@
+"""Tenants, workspaces, their policies, and keys."""

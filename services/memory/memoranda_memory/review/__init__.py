@@ -1,0 +1,1 @@
+"""Releasing or rejecting what the screen quarantined."""

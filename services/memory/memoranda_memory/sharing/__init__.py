@@ -1,0 +1,1 @@
+"""Widening a memory's visibility."""

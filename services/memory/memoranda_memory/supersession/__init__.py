@@ -1,0 +1,1 @@
+"""Replacing one memory by another, and undoing that."""

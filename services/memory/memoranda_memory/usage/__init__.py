@@ -1,0 +1,1 @@
+"""Counting operations and the use of memories, off the hot path."""
