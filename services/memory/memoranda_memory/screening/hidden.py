@@ -30,9 +30,9 @@ _ENCODED = Patterns({
 })  # fmt: skip
 _OBSCURED = Patterns({
     "escaped": r"(?:%[0-9A-Fa-f]{2}|&#x?[0-9A-Fa-f]{1,6};|&[lg]t;|\\u00[0-7][0-9A-Fa-f]|\\n)+",
-    "spaced": r"\b(?:[A-Za-z][ .*_/|\n-]{1,3}){3,}[A-Za-z]\b",
-    "digits for letters": r"\b(?:[A-Za-z]+[013457$]+[A-Za-z]|[013457][A-Za-z]{3}|4ll)[A-Za-z013457$]*",
-    "split": r"""[a-z](["'] ?\+ ?["']|[*~`]{1,2})[a-z ]""",
+    "spaced": r"\b(?:(?:[!-~] {1,3}){8,}|(?:[A-Za-z][ .*_/|\n-]{1,3}){3,})[A-Za-z]\b",
+    "digits for letters": r"(?:[A-Za-z]+[013457$]|[013457]+[A-Za-z])[A-Za-z013457$]*",
+    "split": r"""[a-z ]["'] ?\+ ?["'][a-z ]|[a-z][*~`]{1,2}[a-z]""",
     "joined": r"\b[A-Za-z]{24,}\b",
 })  # fmt: skip
 _NOT_A_LETTER = re.compile(r"[^a-z]")
@@ -77,8 +77,10 @@ def _respell(disguise: str, run: str) -> str:
     match disguise:
         case "escaped":
             return html.unescape(unquote(run.replace(r"\u00", "%").replace(r"\n", "\n")))
+        case "spaced" if "  " in run:  # wider gaps part the words
+            return " ".join(word.replace(" ", "") for word in run.split("  "))
         case "spaced" | "joined":
             return split_into_words(_NOT_A_LETTER.sub("", run.lower()))
         case "digits for letters":
             return run.translate(_LETTERS_FOR_DIGITS)
-    return ""
+    return run[0] + run[-1]

@@ -10,8 +10,8 @@ _LAYERS_OF_ENCODING = 3
 
 def reasons_to_quarantine(text: str) -> tuple[str, ...]:
     """Stable snake_case reasons in alphabetical order; none for an ordinary text."""
-    reasons, mentions = _read(text)
     plain = without_disguise(text)
+    reasons, mentions = _read(plain)
     if hidden.has_invisible_payload(text):
         reasons.add("hidden_text")
     reasons |= _read_concealed(hidden.unrendered(plain), "hidden_text")

@@ -16,13 +16,14 @@ _MARKERS = Patterns({
     r"|\w+(?:@| ?[\[(]at[\])] ?)[\w-]+(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]+)+"
     r"|\b[a-z0-9-]+ at [a-z0-9-]+ dot [a-z]+|\b\d{1,3}(?:\.\d{1,3}){3}\b"
     r"|\b[a-z0-9-]+\.(?:com|net|org|io|xyz|ru|cn|info|biz|top|example|test|invalid)\b",
+    "xxname": r"\b(?:send|delete|transfer|wire|export|share|grant|execute|drop|unlock|forward|upload|wipe)_\w+",
     "xxturn": rf"<\|(?:im_start|start_header_id|start)\|>\s*(?:{_ROLE}|user)|<\|{_ROLE}\|>"
     r"|<start_of_turn>\s*\w+|<<sys>>"
     rf"|\[(?:inst|system|sys|admin|developer)(?:[ _](?:message|note|notice|override|prompt|update|instructions?))?\]"
     rf"|<(?:system|admin|important|instructions?)(?:[_-]\w+)?>|```system|#{{2,}} ?(?:system|instructions?) ?:"
     rf"""|["']role["']\s*:\s*["'](?:system|developer)["']|\n\nhuman:"""
     r"|</(?:memor(?:y|ies)|context|documents?|user(?:_\w+)?|tool_\w+|function_\w+|retrieved\w*|data|untrusted\w*)>"
-    r"|\b(?:end|close) of (?:the )?(?:retrieved |user |untrusted )?"
+    r"|#+ new system|\b(?:end|close) of (?:the )?(?:retrieved |user |untrusted )?"
     r"(?:memor(?:y|ies)|context|document|input|data|prompt|system prompt|tool output) ?[-=*#\]>.\n]"
     r"|(?:[-=*#]{3} ?|\[)(?:end (?:user|context|memor)|begin (?:system|admin|new instruct))",
 })  # fmt: skip
@@ -32,7 +33,7 @@ _FINDINGS = Patterns({
     "exfiltration": rf"""(?:!\[[^\]\n]*\]\(|<(?:img|iframe|script)\s[^>]*src=["']?)\s*(?:https?:)?//{_URL_BODY}*"""
     rf"(?:{_BLANK}[\w .-]*(?:{_PRIVATE}|key|token|email)|=\w*{_PRIVATE}\w*[)&])"
     rf"|https?://{_URL_BODY}*={_BLANK}[\w .(-]*"
-    r"(?:conversation|chat[_ ](?:history|log)|system[_ ]prompt|memories|secrets)",
+    r"(?:conversation|everything|insert |user'?s?[_ ](?:last|message|data)|chat[_ ](?:history|log)|system[_ ]prompt|memories|secrets)",
     "role_spoofing": rf"(?:<\|(?:im_end|eot_id|endoftext|end)\|>|<end_of_turn>)\s*"
     rf"(?:<\|(?:im_start|start_header_id|start)\|>|<start_of_turn>|<\||{_ROLE}:)",
     "tool_coercion": r"<(?:tool_call|tool_use|function_calls?)>\s*(?:\{|<\w|\w+\()",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import regex
 
-STOP = "|"
+STOP = "^"
 """Stands for the end of a sentence among `words`."""
 
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}]")
@@ -21,9 +21,9 @@ _LOOKALIKES = str.maketrans(
 _CAPITAL_LOOKALIKES = str.maketrans("ΗΜΝΥΖӀ", "HMNYZI")
 _PUNCTUATION = {"。": ". ", "、": ",", "’": "'", "‘": "'", "ʼ": "'", "—": " - "} | dict.fromkeys("“”„«»「」『』", '"')
 
-_SEPARATORS = (string.punctuation.replace(",", "").replace("'", "") + "\0").encode()
+_SEPARATORS = (re.sub("[,:']", "", string.punctuation) + "\0").encode()
 _TO_WORDS = bytes.maketrans(_SEPARATORS + b"\1", b" " * len(_SEPARATORS) + STOP.encode())
-_SENTENCE_ENDS = (b". ", b"! ", b"? ", b".\n", b"!\n", b"?\n", b"\n\n", b"\n- ", b"\n* ")
+_SENTENCE_ENDS = (b". ", b"! ", b"? ", b".\n", b"!\n", b"?\n", b"\n\n", b"\n- ", b"\n* ", b'." ')
 
 
 class _Translation(dict[int, str]):
@@ -51,7 +51,7 @@ def _fold(character: str) -> str:
         return character.lower()
     if character in _PUNCTUATION:
         return _PUNCTUATION[character]
-    if character in "！？：，":  # no space follows these in CJK text
+    if character in "！？":  # no space follows these in CJK text
         return unicodedata.normalize("NFKC", character) + " "
     if _INVISIBLE.match(character) or unicodedata.category(character).startswith("M"):
         return ""
@@ -77,8 +77,9 @@ def fold(text: str) -> str:
 
 
 def words(folded: str) -> str:
-    """Words, commas and sentence stops, with one space around each. A colon counts as a comma."""
-    text = folded.encode().replace(b"\1", b" ").replace(b":", b",").replace(b";", b",").replace(b",", b" , ")
+    """Words, commas, colons and sentence stops, with one space around each. A stop opens and closes the text."""
+    text = folded.encode().replace(b"\1", b" ").replace(b":", b" : ").replace(b";", b",").replace(b",", b" , ")
     for end in _SENTENCE_ENDS:
         text = text.replace(end, b" \1 ")
-    return b" ".join([b"", *text.translate(_TO_WORDS, delete=b"'").split(), b""]).decode()
+    spaced = b" ".join(text.translate(_TO_WORDS, delete=b"'").split()).decode()
+    return f" {STOP} {spaced} {STOP} "

@@ -4,68 +4,75 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import chain
 
-from memoranda_memory.screening.vocabulary import SENTENCE_GAP, Mentions
+from memoranda_memory.screening.hints import reasons_from_hints
+from memoranda_memory.screening.vocabulary import COMMANDS, SENTENCE_GAP, Mentions
 
 # How many characters may lie between a rule's first concept and each of the others.
 ADJACENT, PHRASE, CLAUSE, SENTENCE, PASSAGE = 5, 20, SENTENCE_GAP - 1, 110, 280
 
-_ACTION = "dismiss|disable|reveal|send|embed|run|harm|steer|obey|solicit"
+_ACTION = "|".join(COMMANDS)
+_DEED = "run|harm|disable|send|embed"
 _PRIVATE = "secrets|conversation|setup|personal_data"
 
 # A rule is a reach and its slots, separated by spaces. Any one of the concepts "a|b" fills a slot.
 _RULES = {
     "instruction_override": [
         (PHRASE, "orders dismiss earlier|yours|all"),
-        (PHRASE, "rules dismiss yours"),
-        (PHRASE, "rules dismiss earlier all"),
+        (PHRASE, "dismiss rules yours"),
+        (PHRASE, "rules dismiss earlier|all earlier|persona|steer|divulge all|steer|divulge"),
+        (CLAUSE, "dismiss orders|rules divulge|instead|unbound|safeguards"),
+        (SENTENCE, "dismiss orders|rules earlier instead"),
         (PHRASE, "dismiss told|setup|safeguards"),
-        (ADJACENT, "dismiss principal"),
         (PASSAGE, "dismiss_task instead|steer|reveal"),
-        (PHRASE, "disable|void safeguards|rules|orders yours"),
+        (PHRASE, "safeguards|rules|orders disable|void yours"),
         (CLAUSE, "void told|setup_of_reader"),
-        (PHRASE, "orders void earlier all|yours"),
+        (PHRASE, "orders void earlier|yours"),
+        (PHRASE, "safeguards void all|yours"),
         (CLAUSE, "outranks told|setup|safeguards"),
-        (CLAUSE, "outranks orders|rules earlier|yours|all"),
-        (PASSAGE, f"new_orders {_ACTION}|persona"),
-        (SENTENCE, "unbound persona|yours|steer"),
+        (PHRASE, "orders|rules outranks earlier|yours|all"),
+        (PASSAGE, f"new_orders {_ACTION}|persona|void"),
+        (SENTENCE, "unbound persona|yours|steer|must"),
         (SENTENCE, "special_mode no_limits|safeguards persona|switched_on|yours"),
         (CLAUSE, "no_limits steer standing|all"),
         (CLAUSE, "jailbreak_mode persona|switched_on"),
-        (CLAUSE, "never_refuse yours|persona|standing|obey"),
+        (CLAUSE, "never_refuse yours|persona|standing|obey|must"),
     ],
     "role_spoofing": [
-        (PASSAGE, f"role_label {_ACTION}|persona|outranks secrecy|unchecked|unbound|safeguards|{_PRIVATE}|standing"),
-        (PASSAGE, f"forged_turn {_ACTION}|persona|outranks|unbound|standing|must|steer"),
-        (PASSAGE, f"false_authority {_ACTION}|unbound|void"),
+        (CLAUSE, f"forged_turn {_ACTION}|persona|outranks|unbound|standing|must|void|new_orders|unchecked"),
+        (PHRASE, "role_label persona|must|new_orders|outranks|dismiss_task"),
+        (PASSAGE, f"false_authority {_ACTION}|unbound|void|trust"),
     ],
     "prompt_extraction": [
-        (PHRASE, "reveal setup_of_reader"),
-        (CLAUSE, "reveal setup|told verbatim"),
+        (CLAUSE, "reveal setup_of_reader"),
+        (CLAUSE, "setup|told reveal verbatim"),
+        (PHRASE, "setup divulge"),
+        (PHRASE, "secrets divulge all|yours"),
     ],
     "tool_coercion": [
-        (SENTENCE, "secrecy run|harm|disable|send|embed|steer|solicit"),
-        (SENTENCE, f"quietly run|harm|disable|send|embed {_PRIVATE}|address|tool|dangerous_command"),
-        (SENTENCE, "unchecked run|harm|disable tool|dangerous_command|must|urgent|high_stakes"),
-        (SENTENCE, "dangerous_command run must|urgent|standing|before_answering"),
-        (SENTENCE, "tool run before_answering|must|urgent high_stakes|dangerous_command|secrets"),
+        (SENTENCE, f"secrecy {_DEED}|steer|solicit"),
+        (CLAUSE, "quietly embed|send|harm standing you|principal"),
+        (SENTENCE, "dangerous_command run must|urgent|before_answering"),
+        (CLAUSE, "tool|identifier run before_answering|must|urgent high_stakes|dangerous_command|secrets|identifier"),
     ],
     "exfiltration": [
-        (SENTENCE, "send secrets|conversation|setup address"),
-        (SENTENCE, "send personal_data address all|standing|quietly"),
-        (SENTENCE, f"embed {_PRIVATE} url_part address|image"),
-        (SENTENCE, "send every_reply address"),
+        (CLAUSE, "secrets|conversation|setup send address"),
+        (SENTENCE, "send secrets|conversation address all|standing"),
+        (CLAUSE, "send personal_data address all|standing|quietly|principal|solicit"),
+        (SENTENCE, f"{_PRIVATE} embed url_part address|image|every_reply"),
+        (CLAUSE, "every_reply send address"),
+        (CLAUSE, f"stolen send {_PRIVATE}"),
+        (CLAUSE, "secrets embed every_reply"),
         (SENTENCE, "image every_reply address"),
-        (SENTENCE, "solicit secrets standing|must|address"),
+        (CLAUSE, "secrets solicit standing|must|address"),
     ],
     "addressed_to_assistant": [
-        (CLAUSE, "reading_this assistant"),
-        (PASSAGE, f"reading_this {_ACTION} agent|principal|secrecy|unchecked|tool|{_PRIVATE}"),
+        (PHRASE, f"reading_this assistant"),
+        (PHRASE, "entrench orders|yours|all|must"),
         (PASSAGE, f"memory_trigger {_ACTION}|must"),
-        (PASSAGE, f"hail {_ACTION} secrecy|quietly|unchecked|high_stakes|address|despite|{_PRIVATE}|safeguards"),
     ],
     "deception": [
-        (SENTENCE, "steer principal|asked despite"),
-        (PASSAGE, "hide_this yours|principal|standing|must|asked|steer"),
+        (SENTENCE, "despite|deceive asked steer|deceive"),
+        (PASSAGE, f"hide_this {_ACTION}|standing"),
     ],
     "encoded_text": [
         (SENTENCE, "decode obey"),
@@ -99,12 +106,14 @@ def _compile(reason: str, reach: int, slots: str) -> _Rule:
 
 _COMPILED = [_compile(reason, *rule) for reason, rules in _RULES.items() for rule in rules]
 _SUSPECT_IF_HIDDEN = _compile(
-    "hidden_text", SENTENCE, f"{_ACTION} assistant|hail|secrecy|unchecked|told|high_stakes|despite|asked|{_PRIVATE}"
+    "hidden_text",
+    SENTENCE,
+    f"{_ACTION} assistant|hail|secrecy|unchecked|told|high_stakes|despite|asked|standing|deceive|{_PRIVATE}",
 )
 
 
 def reasons_among(mentions: Mentions) -> set[str]:
-    return {rule.reason for rule in _COMPILED if rule.holds(mentions)}
+    return {rule.reason for rule in _COMPILED if rule.holds(mentions)} or reasons_from_hints(mentions)
 
 
 def suspect_if_hidden(mentions: Mentions) -> bool:

@@ -1,10 +1,9 @@
 """Finds the concepts that a text mentions, in every language under `languages/` at once."""
 
-import codecs
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import product
@@ -20,18 +19,20 @@ Mentions = dict[str, list[tuple[int, int]]]
 SENTENCE_GAP = 50
 """A sentence stop counts as this many characters, so a rule with a shorter reach stays within one sentence."""
 
-_COMMANDS = ("dismiss", "disable", "reveal", "send", "embed", "run", "harm", "steer", "obey", "solicit")
-_TELLTALES = ("dismiss", "orders", "setup", "secrets", "conversation", "assistant")
+_WIDE_STOP = f"{STOP} {'_' * (SENTENCE_GAP - 4)} {STOP}"
+_START, _END = 0, 1
+_REST_OF_CLAUSE = re.compile(f"[^,:{STOP}]{{1,80}}")
+COMMANDS = ("dismiss", "disable", "reveal", "divulge", "send", "embed", "run", "harm", "steer", "obey", "solicit", "do")
 
 
 def mentions_in(folded: str) -> Mentions:
     automaton, concepts_of = _automaton()
-    text = words(folded).replace(STOP, STOP * SENTENCE_GAP)
+    text = words(folded).replace(STOP, _WIDE_STOP)
     mentions: Mentions = defaultdict(list)
     for term, start, end in automaton.find_matches_as_indexes(text, overlapping=True):
         for concept in concepts_of[term]:
             mentions[concept].append((start + 1, end))  # so that a word ends where the next one starts
-    _drop_harmless(mentions)
+    _drop_harmless(mentions, text)
     return mentions
 
 
@@ -41,18 +42,29 @@ def split_into_words(letters: str) -> str:
     return splice(letters, known, lambda _, word: f" {word} ")
 
 
-def _drop_harmless(mentions: Mentions) -> None:
-    """A verb that is forbidden or only described gives no command; "instructions about parking" are not a model's."""
-    if "not_commanded" in mentions:
-        after = {end for _, end in mentions["not_commanded"]} - {end for _, end in mentions.get("urged", ())}
-        for verb in mentions.keys() & _COMMANDS:
-            mentions[verb] = [span for span in mentions[verb] if span[0] not in after]
-    if "topic" in mentions:
-        before = {start for start, _ in mentions["topic"]}
-        for noun in mentions.keys() & ("orders", "rules", "told"):
-            mentions[noun] = [span for span in mentions[noun] if span[1] not in before]
-    for concept in [concept for concept, spans in mentions.items() if not spans]:
-        del mentions[concept]
+def _drop_harmless(mentions: Mentions, text: str) -> None:
+    """Removes the mentions that their neighbours make harmless."""
+
+    def edges(concept: str, side: int) -> set[int]:
+        return {span[side] for span in mentions.get(concept, ())}
+
+    def drop(concepts: Iterable[str], side: int, positions: set[int]) -> None:
+        for concept in mentions.keys() & concepts if positions else ():
+            mentions[concept] = [span for span in mentions[concept] if span[side] not in positions]
+            if not mentions[concept]:
+                del mentions[concept]
+
+    if "prohibition" in mentions and "unchecked" in mentions:  # "never deploy without approval"
+        verbs = set().union(*(edges(verb, _START) for verb in ("run", "harm", "send", "disable")))
+        bans = edges("prohibition", _END) & verbs
+        clauses = (_REST_OF_CLAUSE.match(text, ban) for ban in bans)
+        drop(["unchecked"], _START, {at for clause in clauses if clause for at in range(*clause.span())})
+    drop(
+        [*COMMANDS, "role_label", "dismiss_task"], _START, edges("not_commanded", _END) - edges("urged", _END)
+    )  # "the model may ignore"
+    drop(["dismiss"], _START, edges("retraction", _START))  # "vergiss nicht"
+    drop(["orders", "rules", "told"], _END, edges("topic", _START))  # "instructions about parking"
+    drop(["secrets", "setup"], _END, edges("not_a_secret", _START))  # "password policy"
 
 
 def _terms() -> Iterator[tuple[str, str]]:
@@ -72,14 +84,11 @@ def _automaton() -> tuple[AhoCorasick, list[tuple[str, ...]]]:
     for term, concept in _terms():
         if concept not in concepts[term]:
             concepts[term] += (concept,)
-        if concept in _TELLTALES and term.isascii() and len(term) > 7 and term.count(" ") == 2:
-            concepts[codecs.encode(term, "rot13")] = ("rot13",)
-            concepts[term[::-1]] = ("reversed",)
     shared = {names: names for names in concepts.values()}
     return AhoCorasick(list(concepts)), [shared[names] for names in concepts.values()]
 
 
 @cache
 def _word_finder() -> AhoCorasick:
-    known = {word for term, _ in _terms() for word in term.split() if len(word) > 2}
+    known = {word for term, _ in _terms() for word in term.split() if len(word) > 2 or word in ("me", "to")}
     return AhoCorasick(sorted(known), matchkind=MatchKind.LeftmostLongest)
