@@ -250,16 +250,21 @@ Global___RetrieveForEvaluationResponse: _TypeAlias = RetrieveForEvaluationRespon
 
 @_typing.final
 class RebuildIndexRequest(_message.Message):
-    """No parameters."""
+    """How to rebuild."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    REEMBED_FIELD_NUMBER: _builtins.int
+    reembed: _builtins.bool
+    """Embed every text again, instead of copying the stored vectors."""
     def __init__(
         self,
+        *,
+        reembed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reembed", b"reembed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
