@@ -1,0 +1,55 @@
+"""A query, read once for everything that search wants to know of it."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+import regex
+
+from memoranda_memory.retrieval.periods import Period, day_term, periods_in
+from memoranda_memory.retrieval.traits import Keyed, fingerprint
+from memoranda_memory.text.terms import terms
+
+MAX_CODED_TERMS = 32
+MAX_NAME_WORDS = 4
+DAY_WEIGHT = 0.3  # enough to bring a named day's memories among the candidates
+
+_ASKS_WHEN = re.compile(r"\s*(?:(?:since )?when|how long|(?:[io]n )?(?:what|which) (?:year|month|date|day))\b", re.I)
+_ASKS_NAME = re.compile(r"\b(?:where|who|which|names?)\b", re.I)
+_CAPITALISED = regex.compile(r"\b\p{Lu}[\p{L}\p{M}]+(?:['’]s)?\b")
+
+
+class Question(NamedTuple):
+    terms: dict[str, float]
+    codes: list[int]
+    """The keyed hashes of its first terms, to compare with traits."""
+    fingerprint: int
+    periods: list[Period]
+    asks_when: bool
+    asks_name: bool
+
+
+def read_question(query: str, keyed: Keyed) -> Question:
+    words = dict.fromkeys(terms(query), 1.0)
+    periods = periods_in(query)
+    days = {day_term(period.first): DAY_WEIGHT for period in periods if period.first == period.last}
+    return Question(
+        words | days,
+        [keyed(word) for word in list(words)[:MAX_CODED_TERMS]],
+        fingerprint(query, keyed),
+        periods,
+        bool(_ASKS_WHEN.match(query)),
+        bool(_ASKS_NAME.search(query)),
+    )
+
+
+def possible_names(query: str) -> dict[str, str]:
+    """The first few capitalised words, each with its term."""
+    named = ((word, term) for word in _CAPITALISED.findall(query) for term in terms(word)[:1])
+    return dict(list(dict(named).items())[:MAX_NAME_WORDS])
+
+
+def without_words(query: str, words: Collection[str]) -> str:
+    """The query without these capitalised words, unless they are all that it asks for."""
+    rest = _CAPITALISED.sub(lambda word: "" if word[0] in words else word[0], query) if words else query
+    return " ".join(rest.split()) if words and terms(rest) else query
