@@ -1,9 +1,12 @@
 """`memoranda reindex` and `memoranda compact`, for a live local stack or a deployment."""
 
 import os
+import time
+from contextlib import suppress
 
 import click
 import grpc
+import psycopg
 from click.core import ParameterSource
 
 from memoranda.v1 import internal_pb2, internal_pb2_grpc
@@ -11,7 +14,7 @@ from memoranda_cli.stack.failures import explained
 from memoranda_cli.stack.first_tenant import CHANNEL_OPTIONS, bearer
 from memoranda_cli.stack.folder import DataFolder, data_dir_option
 from memoranda_cli.stack.progress import step
-from memoranda_cli.stack.rewrite import rewrite
+from memoranda_cli.stack.rewrite import PATIENCE_SECONDS, rewrite
 
 
 @click.command()
@@ -41,6 +44,7 @@ def compact(folder: DataFolder) -> None:
             whole = rewrite(url, report)
         if not whole:
             click.echo(f"The {name}'s statistics and write-ahead log were left: that needs a superuser.", err=True)
+    _await_ledger_check(main_url)
     click.echo("Compacted. Backups made before an erasure still hold what it erased.")
 
 
@@ -53,6 +57,18 @@ def _rebuild_index(folder: DataFolder) -> int:
             done = progress.done
             report(done, progress.total)
     return done
+
+
+def _await_ledger_check(main_url: str) -> None:
+    """Rewritten tables look like restored ones, so nothing is served until they are checked against the ledger."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    with psycopg.connect(main_url, autocommit=True) as database:
+        while time.monotonic() < deadline:
+            with suppress(psycopg.errors.ObjectNotInPrerequisiteState):
+                database.execute("select memory.reconciled()")
+                return
+            time.sleep(0.05)
+    raise click.ClickException("The files are compacted, but the memory service has not resumed. See its log.")
 
 
 def _settings(folder: DataFolder, *names: str) -> list[str]:
