@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from functools import partial
 
 from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from memoranda_common.errors import ApiError
 from memoranda_gateway import console_files, openapi, problems
@@ -29,8 +28,6 @@ class Gateway:
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self.draining:
-            send = partial(_send_and_close, send)
         try:
             await self._dispatch(scope, receive, send)
         except ApiError as error:
@@ -72,9 +69,3 @@ async def _health() -> Response:
 
 async def _openapi() -> Response:
     return Response(openapi.as_json(), media_type="application/json")
-
-
-async def _send_and_close(send: Send, message: Message) -> None:
-    if message["type"] == "http.response.start":
-        message["headers"] = [*message["headers"], (b"connection", b"close")]
-    await send(message)

@@ -74,8 +74,10 @@ class Body:
             if len(body) > SMALL_BODY and Body._held_by_all > MAX_HELD_BYTES:
                 raise ApiError("unavailable", "too many large requests are in progress; try again")
             if not message["more_body"]:
-                return bytes(body)
-        raise invalid("the body", "was cut off")
+                break
+        if message["type"] != "http.request" or len(body) < self._announced:
+            raise invalid("the body", "was cut off")
+        return bytes(body)
 
 
 def _check_size(size: int) -> None:

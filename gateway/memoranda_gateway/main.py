@@ -1,11 +1,10 @@
 """The gateway's process."""
 
-import asyncio
 import gc
 import logging
 import socket
 from types import FrameType
-from typing import Annotated
+from typing import Annotated, cast
 
 import msgspec
 import uvicorn
@@ -14,6 +13,7 @@ import uvloop
 from memoranda_common import logs, settings
 from memoranda_common.rpc.channels import channel_to
 from memoranda_gateway.app import Gateway
+from memoranda_gateway.connections import HttpProtocol
 from memoranda_gateway.services import SERVICES
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class DrainingServer(uvicorn.Server):
                 gateway,
                 host=host.strip("[]"),
                 port=int(port),
-                http="httptools",
+                http=HttpProtocol,
                 ws="none",
                 lifespan="off",
                 log_config=None,
@@ -45,6 +45,7 @@ class DrainingServer(uvicorn.Server):
                 proxy_headers=False,
                 server_header=False,
                 timeout_keep_alive=KEEP_ALIVE_SECONDS,
+                timeout_lame_duck=cast(int, chosen.drain_seconds),  # a fraction works too
                 timeout_graceful_shutdown=GRACE_SECONDS,
             )
         )
@@ -59,10 +60,6 @@ class DrainingServer(uvicorn.Server):
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self._gateway.draining = self.should_exit = True
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await asyncio.sleep(self._chosen.drain_seconds)
-        await super().shutdown(sockets)
 
 
 def main() -> None:
