@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memoranda_memory.retrieval.candidates import REACH, Candidates, Runs
+from memoranda_memory.retrieval.candidates import REACH, Candidates, Column, Runs
 from memoranda_memory.retrieval.question import Question
 from memoranda_memory.retrieval.signals import signals
 
@@ -46,13 +46,20 @@ class Ranking(NamedTuple):
 
 
 def rank(question: Question, candidates: Candidates, weights: Mapping[str, float] = WEIGHTS) -> Ranking:
-    """Relevant is what matches the query, or lies next to a match in its run. On a tie, the newer comes first."""
+    """On a tie, the newer comes first."""
     if not candidates.matches.any():
         return Ranking([], [])
     runs = Runs(candidates.traits)
     values = signals(question, candidates, runs)
     scores = np.array(list(weights.values())) @ np.array([values[name] for name in weights], float)
     scores = scores.round(9)  # or rounding noise would decide between equals
-    relevant = runs.around(candidates.matches)[REACH - 1 : REACH + 2].any(axis=0)
+    relevant = is_relevant(candidates, runs)
     order = np.lexsort((-candidates.traits["time"], -scores))
     return Ranking(order[relevant[order]].tolist(), scores.tolist())
+
+
+def is_relevant(candidates: Candidates, runs: Runs) -> Column:
+    """It matches the query, or lies next to a match in its run."""
+    before, own, after = runs.around(candidates.matches)[REACH - 1 : REACH + 2]
+    relevant: Column = before | own | after
+    return relevant
