@@ -33,7 +33,7 @@ class Schemas:
         properties, required = {}, []
         for member in members:
             is_required = member.required or not self.of_requests
-            may_be_null = not is_required if self.of_requests else member.nullable
+            may_be_null = not is_required if self.of_requests else member.nullable and not member.rules.always_set
             schema = self.value(member)
             properties[member.name] = described(or_null(schema) if may_be_null else schema, self.description(member))
             required += [member.name] * is_required

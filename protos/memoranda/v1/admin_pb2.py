@@ -28,13 +28,15 @@ from memoranda.v1 import options_pb2 as memoranda_dot_v1_dot_options__pb2
 from memoranda.v1 import resources_pb2 as memoranda_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18memoranda/v1/admin.proto\x12\x0cmemoranda.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"R\n\x06Tenant\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12.\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\".\n\x13\x43reateTenantRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80\x02\"j\n\x14\x43reateTenantResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1c\n\x07\x61pi_key\x18\x03 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x12\x0e\n\x06key_id\x18\x04 \x01(\tB\n\n\x08_api_key\"r\n\x12ListTenantsRequest\x12\x1b\n\x06\x63ursor\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x04H\x00\x88\x01\x01\x12*\n\x05limit\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x00@\x7f@H\x01\x88\x01\x01\x42\t\n\x07_cursorB\x08\n\x06_limit\"x\n\x13ListTenantsResponse\x12%\n\x07tenants\x18\x01 \x03(\x0b\x32\x14.memoranda.v1.Tenant\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08has_more\x18\x03 \x01(\x08\x42\x0e\n\x0c_next_cursor\"Q\n\x14IssueAdminKeyRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x02\x12\x1c\n\x04name\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x00\x88\x01\x01\x42\x07\n\x05_name\"U\n\tWorkspace\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12.\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"1\n\x16\x43reateWorkspaceRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80\x02\"u\n\x15ListWorkspacesRequest\x12\x1b\n\x06\x63ursor\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x04H\x00\x88\x01\x01\x12*\n\x05limit\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x00@\x7f@H\x01\x88\x01\x01\x42\t\n\x07_cursorB\x08\n\x06_limit\"\x81\x01\n\x16ListWorkspacesResponse\x12+\n\nworkspaces\x18\x01 \x03(\x0b\x32\x17.memoranda.v1.Workspace\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08has_more\x18\x03 \x01(\x08\x42\x0e\n\x0c_next_cursor\"\xff\x01\n\x06Policy\x12\x33\n\x0eretention_days\x18\x01 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x80\xd2\xe1@H\x00\x88\x01\x01\x12\x35\n\x0fsecret_handling\x18\x02 \x01(\x0e\x32\x1c.memoranda.v1.SecretHandling\x12\x1a\n\rconsolidation\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x34\n\x0frelevance_floor\x18\x04 \x01(\x01\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\x00\x00\x41\x00\x00\x00\x00\x00\x00\xf0?H\x02\x88\x01\x01\x42\x11\n\x0f_retention_daysB\x10\n\x0e_consolidationB\x12\n\x10_relevance_floor\"&\n\x10GetPolicyRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x02\"T\n\x10SetPolicyRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x02\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x14.memoranda.v1.PolicyB\x06\xca\xf3\x18\x02P\x01\"\x8b\x03\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12.\n\x0c\x63\x61pabilities\x18\x03 \x03(\x0e\x32\x18.memoranda.v1.Capability\x12\x19\n\x0cworkspace_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0e\x61pplication_id\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x15\n\x08\x61gent_id\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x14\n\x07user_id\x18\x07 \x01(\tH\x03\x88\x01\x01\x12.\n\nexpires_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12 \n\x13requests_per_minute\x18\t \x01(\x05H\x04\x88\x01\x01\x12.\n\ncreated_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x0f\n\r_workspace_idB\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_idB\x16\n\x14_requests_per_minute\"\x95\x02\n\x10\x43reateKeyRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80\x02\x12\x38\n\x0c\x63\x61pabilities\x18\x02 \x03(\x0e\x32\x18.memoranda.v1.CapabilityB\x08\xca\xf3\x18\x04\x08\x01(\x07\x12,\n\x07\x62inding\x18\x03 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\x12.\n\nexpires_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x38\n\x13requests_per_minute\x18\x05 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x80\x84.AH\x00\x88\x01\x01\x42\x16\n\x14_requests_per_minute\"A\n\x11\x43reateKeyResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x03key\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x42\x06\n\x04_key\"o\n\x0fListKeysRequest\x12\x1b\n\x06\x63ursor\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x04H\x00\x88\x01\x01\x12*\n\x05limit\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x00@\x7f@H\x01\x88\x01\x01\x42\t\n\x07_cursorB\x08\n\x06_limit\"o\n\x10ListKeysResponse\x12\x1f\n\x04keys\x18\x01 \x03(\x0b\x32\x11.memoranda.v1.Key\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08has_more\x18\x03 \x01(\x08\x42\x0e\n\x0c_next_cursor\"=\n\x0fGetUsageRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\"\x9d\x01\n\x10GetUsageResponse\x12=\n\noperations\x18\x01 \x01(\x0b\x32).memoranda.v1.GetUsageResponse.Operations\x1aJ\n\nOperations\x12\r\n\x05write\x18\x01 \x01(\x03\x12\x0e\n\x06search\x18\x02 \x01(\x03\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x03\x12\x0c\n\x04\x65val\x18\x04 \x01(\x03*i\n\x0eSecretHandling\x12\x1f\n\x1bSECRET_HANDLING_UNSPECIFIED\x10\x00\x12\x1a\n\x16SECRET_HANDLING_REDACT\x10\x01\x12\x1a\n\x16SECRET_HANDLING_REJECT\x10\x02\x32\x85\t\n\x0c\x41\x64minService\x12x\n\x0c\x43reateTenant\x12!.memoranda.v1.CreateTenantRequest\x1a\".memoranda.v1.CreateTenantResponse\"!\xd2\xf3\x18\x07\x10\x01(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\x10\"\x0b/v1/tenants:\x01*\x12m\n\x0bListTenants\x12 .memoranda.v1.ListTenantsRequest\x1a!.memoranda.v1.ListTenantsResponse\"\x19\xd2\xf3\x18\x02\x10\x01\x82\xd3\xe4\x93\x02\r\x12\x0b/v1/tenants\x12\x84\x01\n\rIssueAdminKey\x12\".memoranda.v1.IssueAdminKeyRequest\x1a\".memoranda.v1.CreateTenantResponse\"+\xd2\xf3\x18\x07\x10\x01(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\x1a\"\x15/v1/tenants/{id}/keys:\x01*\x12v\n\x0f\x43reateWorkspace\x12$.memoranda.v1.CreateWorkspaceRequest\x1a\x17.memoranda.v1.Workspace\"$\xd2\xf3\x18\x07\x08\x07(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\x13\"\x0e/v1/workspaces:\x01*\x12y\n\x0eListWorkspaces\x12#.memoranda.v1.ListWorkspacesRequest\x1a$.memoranda.v1.ListWorkspacesResponse\"\x1c\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/workspaces\x12k\n\tGetPolicy\x12\x1e.memoranda.v1.GetPolicyRequest\x1a\x14.memoranda.v1.Policy\"(\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\x1c\x12\x1a/v1/workspaces/{id}/policy\x12n\n\tSetPolicy\x12\x1e.memoranda.v1.SetPolicyRequest\x1a\x14.memoranda.v1.Policy\"+\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\x1f\x1a\x1a/v1/workspaces/{id}/policy:\x01*\x12l\n\tCreateKey\x12\x1e.memoranda.v1.CreateKeyRequest\x1a\x1f.memoranda.v1.CreateKeyResponse\"\x1e\xd2\xf3\x18\x07\x08\x07(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\r\"\x08/v1/keys:\x01*\x12\x61\n\x08ListKeys\x12\x1d.memoranda.v1.ListKeysRequest\x1a\x1e.memoranda.v1.ListKeysResponse\"\x16\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\n\x12\x08/v1/keys\x12\x64\n\x08GetUsage\x12\x1d.memoranda.v1.GetUsageRequest\x1a\x1e.memoranda.v1.GetUsageResponse\"\x19\xd2\xf3\x18\x04\x08\x07 \x01\x82\xd3\xe4\x93\x02\x0b\x12\t/v1/usageb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18memoranda/v1/admin.proto\x12\x0cmemoranda.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"[\n\x06Tenant\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x37\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x07\xca\xf3\x18\x03\x80\x01\x01\".\n\x13\x43reateTenantRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80\x02\"j\n\x14\x43reateTenantResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x1c\n\x07\x61pi_key\x18\x03 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x12\x0e\n\x06key_id\x18\x04 \x01(\tB\n\n\x08_api_key\"r\n\x12ListTenantsRequest\x12\x1b\n\x06\x63ursor\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x04H\x00\x88\x01\x01\x12*\n\x05limit\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x00@\x7f@H\x01\x88\x01\x01\x42\t\n\x07_cursorB\x08\n\x06_limit\"x\n\x13ListTenantsResponse\x12%\n\x07tenants\x18\x01 \x03(\x0b\x32\x14.memoranda.v1.Tenant\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08has_more\x18\x03 \x01(\x08\x42\x0e\n\x0c_next_cursor\"Q\n\x14IssueAdminKeyRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x02\x12\x1c\n\x04name\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x00\x88\x01\x01\x42\x07\n\x05_name\"^\n\tWorkspace\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x37\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x07\xca\xf3\x18\x03\x80\x01\x01\"1\n\x16\x43reateWorkspaceRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80\x02\"u\n\x15ListWorkspacesRequest\x12\x1b\n\x06\x63ursor\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x04H\x00\x88\x01\x01\x12*\n\x05limit\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x00@\x7f@H\x01\x88\x01\x01\x42\t\n\x07_cursorB\x08\n\x06_limit\"\x81\x01\n\x16ListWorkspacesResponse\x12+\n\nworkspaces\x18\x01 \x03(\x0b\x32\x17.memoranda.v1.Workspace\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08has_more\x18\x03 \x01(\x08\x42\x0e\n\x0c_next_cursor\"\xff\x01\n\x06Policy\x12\x33\n\x0eretention_days\x18\x01 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x80\xd2\xe1@H\x00\x88\x01\x01\x12\x35\n\x0fsecret_handling\x18\x02 \x01(\x0e\x32\x1c.memoranda.v1.SecretHandling\x12\x1a\n\rconsolidation\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x34\n\x0frelevance_floor\x18\x04 \x01(\x01\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\x00\x00\x41\x00\x00\x00\x00\x00\x00\xf0?H\x02\x88\x01\x01\x42\x11\n\x0f_retention_daysB\x10\n\x0e_consolidationB\x12\n\x10_relevance_floor\"&\n\x10GetPolicyRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x02\"T\n\x10SetPolicyRequest\x12\x12\n\x02id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x02\x12,\n\x06policy\x18\x02 \x01(\x0b\x32\x14.memoranda.v1.PolicyB\x06\xca\xf3\x18\x02P\x01\"\x94\x03\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12.\n\x0c\x63\x61pabilities\x18\x03 \x03(\x0e\x32\x18.memoranda.v1.Capability\x12\x19\n\x0cworkspace_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0e\x61pplication_id\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x15\n\x08\x61gent_id\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x14\n\x07user_id\x18\x07 \x01(\tH\x03\x88\x01\x01\x12.\n\nexpires_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12 \n\x13requests_per_minute\x18\t \x01(\x05H\x04\x88\x01\x01\x12\x37\n\ncreated_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x07\xca\xf3\x18\x03\x80\x01\x01\x42\x0f\n\r_workspace_idB\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_idB\x16\n\x14_requests_per_minute\"\x95\x02\n\x10\x43reateKeyRequest\x12\x17\n\x04name\x18\x01 \x01(\tB\t\xca\xf3\x18\x05\x08\x01\x18\x80\x02\x12\x38\n\x0c\x63\x61pabilities\x18\x02 \x03(\x0e\x32\x18.memoranda.v1.CapabilityB\x08\xca\xf3\x18\x04\x08\x01(\x07\x12,\n\x07\x62inding\x18\x03 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\x12.\n\nexpires_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x38\n\x13requests_per_minute\x18\x05 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x80\x84.AH\x00\x88\x01\x01\x42\x16\n\x14_requests_per_minute\"A\n\x11\x43reateKeyResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x03key\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x42\x06\n\x04_key\"o\n\x0fListKeysRequest\x12\x1b\n\x06\x63ursor\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x04H\x00\x88\x01\x01\x12*\n\x05limit\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x39\x00\x00\x00\x00\x00\x00\xf0?A\x00\x00\x00\x00\x00@\x7f@H\x01\x88\x01\x01\x42\t\n\x07_cursorB\x08\n\x06_limit\"o\n\x10ListKeysResponse\x12\x1f\n\x04keys\x18\x01 \x03(\x0b\x32\x11.memoranda.v1.Key\x12\x18\n\x0bnext_cursor\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08has_more\x18\x03 \x01(\x08\x42\x0e\n\x0c_next_cursor\"=\n\x0fGetUsageRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\"\xa6\x01\n\x10GetUsageResponse\x12\x46\n\noperations\x18\x01 \x01(\x0b\x32).memoranda.v1.GetUsageResponse.OperationsB\x07\xca\xf3\x18\x03\x80\x01\x01\x1aJ\n\nOperations\x12\r\n\x05write\x18\x01 \x01(\x03\x12\x0e\n\x06search\x18\x02 \x01(\x03\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x03\x12\x0c\n\x04\x65val\x18\x04 \x01(\x03*i\n\x0eSecretHandling\x12\x1f\n\x1bSECRET_HANDLING_UNSPECIFIED\x10\x00\x12\x1a\n\x16SECRET_HANDLING_REDACT\x10\x01\x12\x1a\n\x16SECRET_HANDLING_REJECT\x10\x02\x32\x85\t\n\x0c\x41\x64minService\x12x\n\x0c\x43reateTenant\x12!.memoranda.v1.CreateTenantRequest\x1a\".memoranda.v1.CreateTenantResponse\"!\xd2\xf3\x18\x07\x10\x01(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\x10\"\x0b/v1/tenants:\x01*\x12m\n\x0bListTenants\x12 .memoranda.v1.ListTenantsRequest\x1a!.memoranda.v1.ListTenantsResponse\"\x19\xd2\xf3\x18\x02\x10\x01\x82\xd3\xe4\x93\x02\r\x12\x0b/v1/tenants\x12\x84\x01\n\rIssueAdminKey\x12\".memoranda.v1.IssueAdminKeyRequest\x1a\".memoranda.v1.CreateTenantResponse\"+\xd2\xf3\x18\x07\x10\x01(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\x1a\"\x15/v1/tenants/{id}/keys:\x01*\x12v\n\x0f\x43reateWorkspace\x12$.memoranda.v1.CreateWorkspaceRequest\x1a\x17.memoranda.v1.Workspace\"$\xd2\xf3\x18\x07\x08\x07(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\x13\"\x0e/v1/workspaces:\x01*\x12y\n\x0eListWorkspaces\x12#.memoranda.v1.ListWorkspacesRequest\x1a$.memoranda.v1.ListWorkspacesResponse\"\x1c\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/workspaces\x12k\n\tGetPolicy\x12\x1e.memoranda.v1.GetPolicyRequest\x1a\x14.memoranda.v1.Policy\"(\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\x1c\x12\x1a/v1/workspaces/{id}/policy\x12n\n\tSetPolicy\x12\x1e.memoranda.v1.SetPolicyRequest\x1a\x14.memoranda.v1.Policy\"+\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\x1f\x1a\x1a/v1/workspaces/{id}/policy:\x01*\x12l\n\tCreateKey\x12\x1e.memoranda.v1.CreateKeyRequest\x1a\x1f.memoranda.v1.CreateKeyResponse\"\x1e\xd2\xf3\x18\x07\x08\x07(\x01\x30\xc9\x01\x82\xd3\xe4\x93\x02\r\"\x08/v1/keys:\x01*\x12\x61\n\x08ListKeys\x12\x1d.memoranda.v1.ListKeysRequest\x1a\x1e.memoranda.v1.ListKeysResponse\"\x16\xd2\xf3\x18\x02\x08\x07\x82\xd3\xe4\x93\x02\n\x12\x08/v1/keys\x12\x64\n\x08GetUsage\x12\x1d.memoranda.v1.GetUsageRequest\x1a\x1e.memoranda.v1.GetUsageResponse\"\x19\xd2\xf3\x18\x04\x08\x07 \x01\x82\xd3\xe4\x93\x02\x0b\x12\t/v1/usageb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memoranda.v1.admin_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_TENANT'].fields_by_name['created_at']._loaded_options = None
+  _globals['_TENANT'].fields_by_name['created_at']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_CREATETENANTREQUEST'].fields_by_name['name']._loaded_options = None
   _globals['_CREATETENANTREQUEST'].fields_by_name['name']._serialized_options = b'\312\363\030\005\010\001\030\200\002'
   _globals['_CREATETENANTRESPONSE'].fields_by_name['api_key']._loaded_options = None
@@ -47,6 +49,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ISSUEADMINKEYREQUEST'].fields_by_name['id']._serialized_options = b'\312\363\030\002H\002'
   _globals['_ISSUEADMINKEYREQUEST'].fields_by_name['name']._loaded_options = None
   _globals['_ISSUEADMINKEYREQUEST'].fields_by_name['name']._serialized_options = b'\312\363\030\005\020\001\030\200\002'
+  _globals['_WORKSPACE'].fields_by_name['created_at']._loaded_options = None
+  _globals['_WORKSPACE'].fields_by_name['created_at']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_CREATEWORKSPACEREQUEST'].fields_by_name['name']._loaded_options = None
   _globals['_CREATEWORKSPACEREQUEST'].fields_by_name['name']._serialized_options = b'\312\363\030\005\010\001\030\200\002'
   _globals['_LISTWORKSPACESREQUEST'].fields_by_name['cursor']._loaded_options = None
@@ -63,6 +67,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SETPOLICYREQUEST'].fields_by_name['id']._serialized_options = b'\312\363\030\002H\002'
   _globals['_SETPOLICYREQUEST'].fields_by_name['policy']._loaded_options = None
   _globals['_SETPOLICYREQUEST'].fields_by_name['policy']._serialized_options = b'\312\363\030\002P\001'
+  _globals['_KEY'].fields_by_name['created_at']._loaded_options = None
+  _globals['_KEY'].fields_by_name['created_at']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_CREATEKEYREQUEST'].fields_by_name['name']._loaded_options = None
   _globals['_CREATEKEYREQUEST'].fields_by_name['name']._serialized_options = b'\312\363\030\005\010\001\030\200\002'
   _globals['_CREATEKEYREQUEST'].fields_by_name['capabilities']._loaded_options = None
@@ -79,6 +85,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTKEYSREQUEST'].fields_by_name['limit']._serialized_options = b'\312\363\030\0229\000\000\000\000\000\000\360?A\000\000\000\000\000@\177@'
   _globals['_GETUSAGEREQUEST'].fields_by_name['scope']._loaded_options = None
   _globals['_GETUSAGEREQUEST'].fields_by_name['scope']._serialized_options = b'\312\363\030\002P\001'
+  _globals['_GETUSAGERESPONSE'].fields_by_name['operations']._loaded_options = None
+  _globals['_GETUSAGERESPONSE'].fields_by_name['operations']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_ADMINSERVICE'].methods_by_name['CreateTenant']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['CreateTenant']._serialized_options = b'\322\363\030\007\020\001(\0010\311\001\202\323\344\223\002\020\"\013/v1/tenants:\001*'
   _globals['_ADMINSERVICE'].methods_by_name['ListTenants']._loaded_options = None
@@ -99,50 +107,50 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ADMINSERVICE'].methods_by_name['ListKeys']._serialized_options = b'\322\363\030\002\010\007\202\323\344\223\002\n\022\010/v1/keys'
   _globals['_ADMINSERVICE'].methods_by_name['GetUsage']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['GetUsage']._serialized_options = b'\322\363\030\004\010\007 \001\202\323\344\223\002\013\022\t/v1/usage'
-  _globals['_SECRETHANDLING']._serialized_start=2691
-  _globals['_SECRETHANDLING']._serialized_end=2796
+  _globals['_SECRETHANDLING']._serialized_start=2727
+  _globals['_SECRETHANDLING']._serialized_end=2832
   _globals['_TENANT']._serialized_start=163
-  _globals['_TENANT']._serialized_end=245
-  _globals['_CREATETENANTREQUEST']._serialized_start=247
-  _globals['_CREATETENANTREQUEST']._serialized_end=293
-  _globals['_CREATETENANTRESPONSE']._serialized_start=295
-  _globals['_CREATETENANTRESPONSE']._serialized_end=401
-  _globals['_LISTTENANTSREQUEST']._serialized_start=403
-  _globals['_LISTTENANTSREQUEST']._serialized_end=517
-  _globals['_LISTTENANTSRESPONSE']._serialized_start=519
-  _globals['_LISTTENANTSRESPONSE']._serialized_end=639
-  _globals['_ISSUEADMINKEYREQUEST']._serialized_start=641
-  _globals['_ISSUEADMINKEYREQUEST']._serialized_end=722
-  _globals['_WORKSPACE']._serialized_start=724
-  _globals['_WORKSPACE']._serialized_end=809
-  _globals['_CREATEWORKSPACEREQUEST']._serialized_start=811
-  _globals['_CREATEWORKSPACEREQUEST']._serialized_end=860
-  _globals['_LISTWORKSPACESREQUEST']._serialized_start=862
-  _globals['_LISTWORKSPACESREQUEST']._serialized_end=979
-  _globals['_LISTWORKSPACESRESPONSE']._serialized_start=982
-  _globals['_LISTWORKSPACESRESPONSE']._serialized_end=1111
-  _globals['_POLICY']._serialized_start=1114
-  _globals['_POLICY']._serialized_end=1369
-  _globals['_GETPOLICYREQUEST']._serialized_start=1371
-  _globals['_GETPOLICYREQUEST']._serialized_end=1409
-  _globals['_SETPOLICYREQUEST']._serialized_start=1411
-  _globals['_SETPOLICYREQUEST']._serialized_end=1495
-  _globals['_KEY']._serialized_start=1498
-  _globals['_KEY']._serialized_end=1893
-  _globals['_CREATEKEYREQUEST']._serialized_start=1896
-  _globals['_CREATEKEYREQUEST']._serialized_end=2173
-  _globals['_CREATEKEYRESPONSE']._serialized_start=2175
-  _globals['_CREATEKEYRESPONSE']._serialized_end=2240
-  _globals['_LISTKEYSREQUEST']._serialized_start=2242
-  _globals['_LISTKEYSREQUEST']._serialized_end=2353
-  _globals['_LISTKEYSRESPONSE']._serialized_start=2355
-  _globals['_LISTKEYSRESPONSE']._serialized_end=2466
-  _globals['_GETUSAGEREQUEST']._serialized_start=2468
-  _globals['_GETUSAGEREQUEST']._serialized_end=2529
-  _globals['_GETUSAGERESPONSE']._serialized_start=2532
-  _globals['_GETUSAGERESPONSE']._serialized_end=2689
-  _globals['_GETUSAGERESPONSE_OPERATIONS']._serialized_start=2615
-  _globals['_GETUSAGERESPONSE_OPERATIONS']._serialized_end=2689
-  _globals['_ADMINSERVICE']._serialized_start=2799
-  _globals['_ADMINSERVICE']._serialized_end=3956
+  _globals['_TENANT']._serialized_end=254
+  _globals['_CREATETENANTREQUEST']._serialized_start=256
+  _globals['_CREATETENANTREQUEST']._serialized_end=302
+  _globals['_CREATETENANTRESPONSE']._serialized_start=304
+  _globals['_CREATETENANTRESPONSE']._serialized_end=410
+  _globals['_LISTTENANTSREQUEST']._serialized_start=412
+  _globals['_LISTTENANTSREQUEST']._serialized_end=526
+  _globals['_LISTTENANTSRESPONSE']._serialized_start=528
+  _globals['_LISTTENANTSRESPONSE']._serialized_end=648
+  _globals['_ISSUEADMINKEYREQUEST']._serialized_start=650
+  _globals['_ISSUEADMINKEYREQUEST']._serialized_end=731
+  _globals['_WORKSPACE']._serialized_start=733
+  _globals['_WORKSPACE']._serialized_end=827
+  _globals['_CREATEWORKSPACEREQUEST']._serialized_start=829
+  _globals['_CREATEWORKSPACEREQUEST']._serialized_end=878
+  _globals['_LISTWORKSPACESREQUEST']._serialized_start=880
+  _globals['_LISTWORKSPACESREQUEST']._serialized_end=997
+  _globals['_LISTWORKSPACESRESPONSE']._serialized_start=1000
+  _globals['_LISTWORKSPACESRESPONSE']._serialized_end=1129
+  _globals['_POLICY']._serialized_start=1132
+  _globals['_POLICY']._serialized_end=1387
+  _globals['_GETPOLICYREQUEST']._serialized_start=1389
+  _globals['_GETPOLICYREQUEST']._serialized_end=1427
+  _globals['_SETPOLICYREQUEST']._serialized_start=1429
+  _globals['_SETPOLICYREQUEST']._serialized_end=1513
+  _globals['_KEY']._serialized_start=1516
+  _globals['_KEY']._serialized_end=1920
+  _globals['_CREATEKEYREQUEST']._serialized_start=1923
+  _globals['_CREATEKEYREQUEST']._serialized_end=2200
+  _globals['_CREATEKEYRESPONSE']._serialized_start=2202
+  _globals['_CREATEKEYRESPONSE']._serialized_end=2267
+  _globals['_LISTKEYSREQUEST']._serialized_start=2269
+  _globals['_LISTKEYSREQUEST']._serialized_end=2380
+  _globals['_LISTKEYSRESPONSE']._serialized_start=2382
+  _globals['_LISTKEYSRESPONSE']._serialized_end=2493
+  _globals['_GETUSAGEREQUEST']._serialized_start=2495
+  _globals['_GETUSAGEREQUEST']._serialized_end=2556
+  _globals['_GETUSAGERESPONSE']._serialized_start=2559
+  _globals['_GETUSAGERESPONSE']._serialized_end=2725
+  _globals['_GETUSAGERESPONSE_OPERATIONS']._serialized_start=2651
+  _globals['_GETUSAGERESPONSE_OPERATIONS']._serialized_end=2725
+  _globals['_ADMINSERVICE']._serialized_start=2835
+  _globals['_ADMINSERVICE']._serialized_end=3992
 # @@protoc_insertion_point(module_scope)

@@ -25,25 +25,25 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amemoranda/v1/options.proto\x12\x0cmemoranda.v1\x1a google/protobuf/descriptor.proto\"\xca\x02\n\nFieldRules\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x11\n\tnot_empty\x18\x02 \x01(\x08\x12\x11\n\tmax_chars\x18\x03 \x01(\r\x12\x11\n\tmax_bytes\x18\x04 \x01(\r\x12\x11\n\tmax_items\x18\x05 \x01(\r\x12\x11\n\tmax_depth\x18\x06 \x01(\r\x12\x14\n\x07minimum\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12$\n\x06\x66ormat\x18\t \x01(\x0e\x32\x14.memoranda.v1.Format\x12\x0e\n\x06inline\x18\n \x01(\x08\x12\x11\n\trest_name\x18\x0b \x01(\t\x12\x0e\n\x06header\x18\x0c \x01(\t\x12\x0c\n\x04\x65tag\x18\r \x01(\x08\x12\r\n\x05lines\x18\x0e \x01(\x08\x12\x11\n\tsensitive\x18\x0f \x01(\x08\x42\n\n\x08_minimumB\n\n\x08_maximum\"\x94\x02\n\tOperation\x12\'\n\x05needs\x18\x01 \x01(\x0e\x32\x18.memoranda.v1.Capability\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12\x10\n\x08internal\x18\x03 \x01(\x08\x12.\n\tworkspace\x18\x04 \x01(\x0e\x32\x1b.memoranda.v1.WorkspaceRule\x12.\n\x0bidempotency\x18\x05 \x01(\x0e\x32\x19.memoranda.v1.Idempotency\x12\x0e\n\x06status\x18\x06 \x01(\r\x12\x30\n\talternate\x18\x07 \x01(\x0b\x32\x1d.memoranda.v1.AlternateStatus\x12\x18\n\x10\x64\x65\x61\x64line_seconds\x18\x08 \x01(\r\"?\n\x0f\x41lternateStatus\x12\x0e\n\x06status\x18\x01 \x01(\r\x12\x0c\n\x04when\x18\x02 \x01(\t\x12\x0e\n\x06\x65quals\x18\x03 \x01(\t*\xc5\x01\n\nCapability\x12\x1a\n\x16\x43\x41PABILITY_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43\x41PABILITY_READ\x10\x01\x12\x14\n\x10\x43\x41PABILITY_WRITE\x10\x02\x12\x15\n\x11\x43\x41PABILITY_DELETE\x10\x03\x12\x14\n\x10\x43\x41PABILITY_SHARE\x10\x04\x12\x16\n\x12\x43\x41PABILITY_PROMOTE\x10\x05\x12\x15\n\x11\x43\x41PABILITY_CURATE\x10\x06\x12\x14\n\x10\x43\x41PABILITY_ADMIN\x10\x07*t\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_UUID\x10\x01\x12\x16\n\x12\x46ORMAT_RESOURCE_ID\x10\x02\x12\x16\n\x12\x46ORMAT_JSON_OBJECT\x10\x03\x12\x11\n\rFORMAT_CURSOR\x10\x04*o\n\rWorkspaceRule\x12\x1e\n\x1aWORKSPACE_RULE_UNSPECIFIED\x10\x00\x12!\n\x1dWORKSPACE_RULE_ADMIN_MAY_OMIT\x10\x01\x12\x1b\n\x17WORKSPACE_RULE_OPTIONAL\x10\x02*^\n\x0bIdempotency\x12\x1b\n\x17IDEMPOTENCY_UNSPECIFIED\x10\x00\x12\x16\n\x12IDEMPOTENCY_ATOMIC\x10\x01\x12\x1a\n\x16IDEMPOTENCY_AFTERWARDS\x10\x02:H\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x01(\x0b\x32\x18.memoranda.v1.FieldRules:L\n\toperation\x12\x1e.google.protobuf.MethodOptions\x18\xba\x8e\x03 \x01(\x0b\x32\x17.memoranda.v1.Operationb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amemoranda/v1/options.proto\x12\x0cmemoranda.v1\x1a google/protobuf/descriptor.proto\"\xde\x02\n\nFieldRules\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x11\n\tnot_empty\x18\x02 \x01(\x08\x12\x11\n\tmax_chars\x18\x03 \x01(\r\x12\x11\n\tmax_bytes\x18\x04 \x01(\r\x12\x11\n\tmax_items\x18\x05 \x01(\r\x12\x11\n\tmax_depth\x18\x06 \x01(\r\x12\x14\n\x07minimum\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12$\n\x06\x66ormat\x18\t \x01(\x0e\x32\x14.memoranda.v1.Format\x12\x0e\n\x06inline\x18\n \x01(\x08\x12\x11\n\trest_name\x18\x0b \x01(\t\x12\x0e\n\x06header\x18\x0c \x01(\t\x12\x0c\n\x04\x65tag\x18\r \x01(\x08\x12\r\n\x05lines\x18\x0e \x01(\x08\x12\x11\n\tsensitive\x18\x0f \x01(\x08\x12\x12\n\nalways_set\x18\x10 \x01(\x08\x42\n\n\x08_minimumB\n\n\x08_maximum\"\x94\x02\n\tOperation\x12\'\n\x05needs\x18\x01 \x01(\x0e\x32\x18.memoranda.v1.Capability\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12\x10\n\x08internal\x18\x03 \x01(\x08\x12.\n\tworkspace\x18\x04 \x01(\x0e\x32\x1b.memoranda.v1.WorkspaceRule\x12.\n\x0bidempotency\x18\x05 \x01(\x0e\x32\x19.memoranda.v1.Idempotency\x12\x0e\n\x06status\x18\x06 \x01(\r\x12\x30\n\talternate\x18\x07 \x01(\x0b\x32\x1d.memoranda.v1.AlternateStatus\x12\x18\n\x10\x64\x65\x61\x64line_seconds\x18\x08 \x01(\r\"?\n\x0f\x41lternateStatus\x12\x0e\n\x06status\x18\x01 \x01(\r\x12\x0c\n\x04when\x18\x02 \x01(\t\x12\x0e\n\x06\x65quals\x18\x03 \x01(\t*\xc5\x01\n\nCapability\x12\x1a\n\x16\x43\x41PABILITY_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43\x41PABILITY_READ\x10\x01\x12\x14\n\x10\x43\x41PABILITY_WRITE\x10\x02\x12\x15\n\x11\x43\x41PABILITY_DELETE\x10\x03\x12\x14\n\x10\x43\x41PABILITY_SHARE\x10\x04\x12\x16\n\x12\x43\x41PABILITY_PROMOTE\x10\x05\x12\x15\n\x11\x43\x41PABILITY_CURATE\x10\x06\x12\x14\n\x10\x43\x41PABILITY_ADMIN\x10\x07*t\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_UUID\x10\x01\x12\x16\n\x12\x46ORMAT_RESOURCE_ID\x10\x02\x12\x16\n\x12\x46ORMAT_JSON_OBJECT\x10\x03\x12\x11\n\rFORMAT_CURSOR\x10\x04*o\n\rWorkspaceRule\x12\x1e\n\x1aWORKSPACE_RULE_UNSPECIFIED\x10\x00\x12!\n\x1dWORKSPACE_RULE_ADMIN_MAY_OMIT\x10\x01\x12\x1b\n\x17WORKSPACE_RULE_OPTIONAL\x10\x02*^\n\x0bIdempotency\x12\x1b\n\x17IDEMPOTENCY_UNSPECIFIED\x10\x00\x12\x16\n\x12IDEMPOTENCY_ATOMIC\x10\x01\x12\x1a\n\x16IDEMPOTENCY_AFTERWARDS\x10\x02:H\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x01(\x0b\x32\x18.memoranda.v1.FieldRules:L\n\toperation\x12\x1e.google.protobuf.MethodOptions\x18\xba\x8e\x03 \x01(\x0b\x32\x17.memoranda.v1.Operationb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memoranda.v1.options_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CAPABILITY']._serialized_start=756
-  _globals['_CAPABILITY']._serialized_end=953
-  _globals['_FORMAT']._serialized_start=955
-  _globals['_FORMAT']._serialized_end=1071
-  _globals['_WORKSPACERULE']._serialized_start=1073
-  _globals['_WORKSPACERULE']._serialized_end=1184
-  _globals['_IDEMPOTENCY']._serialized_start=1186
-  _globals['_IDEMPOTENCY']._serialized_end=1280
+  _globals['_CAPABILITY']._serialized_start=776
+  _globals['_CAPABILITY']._serialized_end=973
+  _globals['_FORMAT']._serialized_start=975
+  _globals['_FORMAT']._serialized_end=1091
+  _globals['_WORKSPACERULE']._serialized_start=1093
+  _globals['_WORKSPACERULE']._serialized_end=1204
+  _globals['_IDEMPOTENCY']._serialized_start=1206
+  _globals['_IDEMPOTENCY']._serialized_end=1300
   _globals['_FIELDRULES']._serialized_start=79
-  _globals['_FIELDRULES']._serialized_end=409
-  _globals['_OPERATION']._serialized_start=412
-  _globals['_OPERATION']._serialized_end=688
-  _globals['_ALTERNATESTATUS']._serialized_start=690
-  _globals['_ALTERNATESTATUS']._serialized_end=753
+  _globals['_FIELDRULES']._serialized_end=429
+  _globals['_OPERATION']._serialized_start=432
+  _globals['_OPERATION']._serialized_end=708
+  _globals['_ALTERNATESTATUS']._serialized_start=710
+  _globals['_ALTERNATESTATUS']._serialized_end=773
 # @@protoc_insertion_point(module_scope)

@@ -150,6 +150,7 @@ class FieldRules(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     LINES_FIELD_NUMBER: _builtins.int
     SENSITIVE_FIELD_NUMBER: _builtins.int
+    ALWAYS_SET_FIELD_NUMBER: _builtins.int
     required: _builtins.bool
     """Must be given: not blank, not an empty list, not an enum's zero."""
     not_empty: _builtins.bool
@@ -175,6 +176,8 @@ class FieldRules(_message.Message):
     """REST also accepts this list as a JSON Lines body, with the other fields in the query."""
     sensitive: _builtins.bool
     """A secret, a subject's id or a user's text: left out of the reply that is stored for an Idempotency-Key."""
+    always_set: _builtins.bool
+    """A reply always has this enum, time or message, so REST never shows it as null."""
     def __init__(
         self,
         *,
@@ -193,10 +196,11 @@ class FieldRules(_message.Message):
         etag: _builtins.bool = ...,
         lines: _builtins.bool = ...,
         sensitive: _builtins.bool = ...,
+        always_set: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_maximum", b"_maximum", "_minimum", b"_minimum", "maximum", b"maximum", "minimum", b"minimum"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_maximum", b"_maximum", "_minimum", b"_minimum", "etag", b"etag", "format", b"format", "header", b"header", "inline", b"inline", "lines", b"lines", "max_bytes", b"max_bytes", "max_chars", b"max_chars", "max_depth", b"max_depth", "max_items", b"max_items", "maximum", b"maximum", "minimum", b"minimum", "not_empty", b"not_empty", "required", b"required", "rest_name", b"rest_name", "sensitive", b"sensitive"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_maximum", b"_maximum", "_minimum", b"_minimum", "always_set", b"always_set", "etag", b"etag", "format", b"format", "header", b"header", "inline", b"inline", "lines", b"lines", "max_bytes", b"max_bytes", "max_chars", b"max_chars", "max_depth", b"max_depth", "max_items", b"max_items", "maximum", b"maximum", "minimum", b"minimum", "not_empty", b"not_empty", "required", b"required", "rest_name", b"rest_name", "sensitive", b"sensitive"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__maximum: _TypeAlias = _typing.Literal["maximum"]  # noqa: Y015
     _WhichOneofArgType__maximum: _TypeAlias = _typing.Literal["_maximum", b"_maximum"]  # noqa: Y015

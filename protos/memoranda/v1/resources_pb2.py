@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from memoranda.v1 import options_pb2 as memoranda_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cmemoranda/v1/resources.proto\x12\x0cmemoranda.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\"\xd2\x01\n\x05Scope\x12!\n\x0cworkspace_id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x01H\x00\x88\x01\x01\x12&\n\x0e\x61pplication_id\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x01\x88\x01\x01\x12 \n\x08\x61gent_id\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x02\x88\x01\x01\x12\x1f\n\x07user_id\x18\x04 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x03\x88\x01\x01\x42\x0f\n\r_workspace_idB\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_id\"\x90\x08\n\x06Memory\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12&\n\x04type\x18\x03 \x01(\x0e\x32\x18.memoranda.v1.MemoryType\x12\x1c\n\x07\x63ontent\x18\x04 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x12,\n\nvisibility\x18\x05 \x01(\x0e\x32\x18.memoranda.v1.Visibility\x12#\n\x0e\x61pplication_id\x18\x06 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x01\x88\x01\x01\x12\x1d\n\x08\x61gent_id\x18\x07 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x02\x88\x01\x01\x12\x1c\n\x07user_id\x18\x08 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x03\x88\x01\x01\x12\x1b\n\x06run_id\x18\t \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x04\x88\x01\x01\x12\x1c\n\x07speaker\x18\n \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x05\x88\x01\x01\x12\x14\n\x04tags\x18\x0b \x03(\tB\x06\xca\xf3\x18\x02x\x01\x12\x1a\n\x08metadata\x18\x0c \x01(\tB\x08\xca\xf3\x18\x04H\x03x\x01\x12\x12\n\nconfidence\x18\r \x01(\x01\x12\x1f\n\nsource_ref\x18\x0e \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x06\x88\x01\x01\x12/\n\x0boccurred_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nvalid_from\x18\x10 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08valid_to\x18\x11 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x12 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\ncreated_at\x18\x13 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nupdated_at\x18\x14 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x07version\x18\x15 \x01(\x03\x42\x06\xca\xf3\x18\x02h\x01\x12(\n\x05state\x18\x16 \x01(\x0e\x32\x19.memoranda.v1.MemoryState\x12/\n\x0creview_state\x18\x17 \x01(\x0e\x32\x19.memoranda.v1.ReviewState\x12\x31\n\rsuperseded_at\x18\x18 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\rsuperseded_by\x18\x19 \x01(\tH\x07\x88\x01\x01\x12\x1a\n\x12quarantine_reasons\x18\x1a \x03(\tB\n\n\x08_contentB\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_idB\t\n\x07_run_idB\n\n\x08_speakerB\r\n\x0b_source_refB\x10\n\x0e_superseded_by\"\xa8\x01\n\x04Link\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08redacted\x18\x02 \x01(\x08\x12&\n\x04type\x18\x03 \x01(\x0e\x32\x18.memoranda.v1.MemoryType\x12\x1c\n\x07\x65xcerpt\x18\x04 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x12\x1c\n\x0flifecycle_state\x18\x05 \x01(\tH\x01\x88\x01\x01\x42\n\n\x08_excerptB\x12\n\x10_lifecycle_state\"\xa9\x01\n\x0cHistoryEntry\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12\x16\n\told_value\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tnew_value\x18\x04 \x01(\tH\x01\x88\x01\x01\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x0c\n\n_old_valueB\x0c\n\n_new_value*\xfe\x01\n\nMemoryType\x12\x1b\n\x17MEMORY_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10MEMORY_TYPE_FACT\x10\x01\x12\x1a\n\x16MEMORY_TYPE_PREFERENCE\x10\x02\x12\x18\n\x14MEMORY_TYPE_DECISION\x10\x03\x12\x1a\n\x16MEMORY_TYPE_CORRECTION\x10\x04\x12\x1a\n\x16MEMORY_TYPE_CONVENTION\x10\x05\x12\x19\n\x15MEMORY_TYPE_PROCEDURE\x10\x06\x12\x1b\n\x17MEMORY_TYPE_ABSTRACTION\x10\x07\x12\x17\n\x13MEMORY_TYPE_MESSAGE\x10\x08*\x9c\x01\n\nVisibility\x12\x1a\n\x16VISIBILITY_UNSPECIFIED\x10\x00\x12\x16\n\x12VISIBILITY_PRIVATE\x10\x01\x12\x14\n\x10VISIBILITY_AGENT\x10\x02\x12\x13\n\x0fVISIBILITY_USER\x10\x03\x12\x18\n\x14VISIBILITY_WORKSPACE\x10\x04\x12\x15\n\x11VISIBILITY_TENANT\x10\x05*}\n\x0bMemoryState\x12\x1c\n\x18MEMORY_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13MEMORY_STATE_ACTIVE\x10\x01\x12\x1c\n\x18MEMORY_STATE_QUARANTINED\x10\x02\x12\x19\n\x15MEMORY_STATE_REJECTED\x10\x03*C\n\x0bReviewState\x12\x1c\n\x18REVIEW_STATE_UNSPECIFIED\x10\x00\x12\x16\n\x12REVIEW_STATE_STALE\x10\x01*-\n\x05Reach\x12\x15\n\x11REACH_UNSPECIFIED\x10\x00\x12\r\n\tREACH_ALL\x10\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cmemoranda/v1/resources.proto\x12\x0cmemoranda.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\"\xd2\x01\n\x05Scope\x12!\n\x0cworkspace_id\x18\x01 \x01(\tB\x06\xca\xf3\x18\x02H\x01H\x00\x88\x01\x01\x12&\n\x0e\x61pplication_id\x18\x02 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x01\x88\x01\x01\x12 \n\x08\x61gent_id\x18\x03 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x02\x88\x01\x01\x12\x1f\n\x07user_id\x18\x04 \x01(\tB\t\xca\xf3\x18\x05\x10\x01\x18\x80\x02H\x03\x88\x01\x01\x42\x0f\n\r_workspace_idB\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_id\"\xc6\x08\n\x06Memory\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12/\n\x04type\x18\x03 \x01(\x0e\x32\x18.memoranda.v1.MemoryTypeB\x07\xca\xf3\x18\x03\x80\x01\x01\x12\x1c\n\x07\x63ontent\x18\x04 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x12\x35\n\nvisibility\x18\x05 \x01(\x0e\x32\x18.memoranda.v1.VisibilityB\x07\xca\xf3\x18\x03\x80\x01\x01\x12#\n\x0e\x61pplication_id\x18\x06 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x01\x88\x01\x01\x12\x1d\n\x08\x61gent_id\x18\x07 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x02\x88\x01\x01\x12\x1c\n\x07user_id\x18\x08 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x03\x88\x01\x01\x12\x1b\n\x06run_id\x18\t \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x04\x88\x01\x01\x12\x1c\n\x07speaker\x18\n \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x05\x88\x01\x01\x12\x14\n\x04tags\x18\x0b \x03(\tB\x06\xca\xf3\x18\x02x\x01\x12\x1a\n\x08metadata\x18\x0c \x01(\tB\x08\xca\xf3\x18\x04H\x03x\x01\x12\x12\n\nconfidence\x18\r \x01(\x01\x12\x1f\n\nsource_ref\x18\x0e \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x06\x88\x01\x01\x12/\n\x0boccurred_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x37\n\nvalid_from\x18\x10 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x07\xca\xf3\x18\x03\x80\x01\x01\x12,\n\x08valid_to\x18\x11 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x12 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x37\n\ncreated_at\x18\x13 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x07\xca\xf3\x18\x03\x80\x01\x01\x12\x37\n\nupdated_at\x18\x14 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x07\xca\xf3\x18\x03\x80\x01\x01\x12\x17\n\x07version\x18\x15 \x01(\x03\x42\x06\xca\xf3\x18\x02h\x01\x12\x31\n\x05state\x18\x16 \x01(\x0e\x32\x19.memoranda.v1.MemoryStateB\x07\xca\xf3\x18\x03\x80\x01\x01\x12/\n\x0creview_state\x18\x17 \x01(\x0e\x32\x19.memoranda.v1.ReviewState\x12\x31\n\rsuperseded_at\x18\x18 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\rsuperseded_by\x18\x19 \x01(\tH\x07\x88\x01\x01\x12\x1a\n\x12quarantine_reasons\x18\x1a \x03(\tB\n\n\x08_contentB\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_idB\t\n\x07_run_idB\n\n\x08_speakerB\r\n\x0b_source_refB\x10\n\x0e_superseded_by\"\xa8\x01\n\x04Link\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08redacted\x18\x02 \x01(\x08\x12&\n\x04type\x18\x03 \x01(\x0e\x32\x18.memoranda.v1.MemoryType\x12\x1c\n\x07\x65xcerpt\x18\x04 \x01(\tB\x06\xca\xf3\x18\x02x\x01H\x00\x88\x01\x01\x12\x1c\n\x0flifecycle_state\x18\x05 \x01(\tH\x01\x88\x01\x01\x42\n\n\x08_excerptB\x12\n\x10_lifecycle_state\"\xb2\x01\n\x0cHistoryEntry\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12\x16\n\told_value\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tnew_value\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x37\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x07\xca\xf3\x18\x03\x80\x01\x01\x42\x0c\n\n_old_valueB\x0c\n\n_new_value*\xfe\x01\n\nMemoryType\x12\x1b\n\x17MEMORY_TYPE_UNSPECIFIED\x10\x00\x12\x14\n\x10MEMORY_TYPE_FACT\x10\x01\x12\x1a\n\x16MEMORY_TYPE_PREFERENCE\x10\x02\x12\x18\n\x14MEMORY_TYPE_DECISION\x10\x03\x12\x1a\n\x16MEMORY_TYPE_CORRECTION\x10\x04\x12\x1a\n\x16MEMORY_TYPE_CONVENTION\x10\x05\x12\x19\n\x15MEMORY_TYPE_PROCEDURE\x10\x06\x12\x1b\n\x17MEMORY_TYPE_ABSTRACTION\x10\x07\x12\x17\n\x13MEMORY_TYPE_MESSAGE\x10\x08*\x9c\x01\n\nVisibility\x12\x1a\n\x16VISIBILITY_UNSPECIFIED\x10\x00\x12\x16\n\x12VISIBILITY_PRIVATE\x10\x01\x12\x14\n\x10VISIBILITY_AGENT\x10\x02\x12\x13\n\x0fVISIBILITY_USER\x10\x03\x12\x18\n\x14VISIBILITY_WORKSPACE\x10\x04\x12\x15\n\x11VISIBILITY_TENANT\x10\x05*}\n\x0bMemoryState\x12\x1c\n\x18MEMORY_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13MEMORY_STATE_ACTIVE\x10\x01\x12\x1c\n\x18MEMORY_STATE_QUARANTINED\x10\x02\x12\x19\n\x15MEMORY_STATE_REJECTED\x10\x03*C\n\x0bReviewState\x12\x1c\n\x18REVIEW_STATE_UNSPECIFIED\x10\x00\x12\x16\n\x12REVIEW_STATE_STALE\x10\x01*-\n\x05Reach\x12\x15\n\x11REACH_UNSPECIFIED\x10\x00\x12\r\n\tREACH_ALL\x10\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,8 +41,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SCOPE'].fields_by_name['agent_id']._serialized_options = b'\312\363\030\005\020\001\030\200\002'
   _globals['_SCOPE'].fields_by_name['user_id']._loaded_options = None
   _globals['_SCOPE'].fields_by_name['user_id']._serialized_options = b'\312\363\030\005\020\001\030\200\002'
+  _globals['_MEMORY'].fields_by_name['type']._loaded_options = None
+  _globals['_MEMORY'].fields_by_name['type']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_MEMORY'].fields_by_name['content']._loaded_options = None
   _globals['_MEMORY'].fields_by_name['content']._serialized_options = b'\312\363\030\002x\001'
+  _globals['_MEMORY'].fields_by_name['visibility']._loaded_options = None
+  _globals['_MEMORY'].fields_by_name['visibility']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_MEMORY'].fields_by_name['application_id']._loaded_options = None
   _globals['_MEMORY'].fields_by_name['application_id']._serialized_options = b'\312\363\030\002x\001'
   _globals['_MEMORY'].fields_by_name['agent_id']._loaded_options = None
@@ -59,26 +63,36 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MEMORY'].fields_by_name['metadata']._serialized_options = b'\312\363\030\004H\003x\001'
   _globals['_MEMORY'].fields_by_name['source_ref']._loaded_options = None
   _globals['_MEMORY'].fields_by_name['source_ref']._serialized_options = b'\312\363\030\002x\001'
+  _globals['_MEMORY'].fields_by_name['valid_from']._loaded_options = None
+  _globals['_MEMORY'].fields_by_name['valid_from']._serialized_options = b'\312\363\030\003\200\001\001'
+  _globals['_MEMORY'].fields_by_name['created_at']._loaded_options = None
+  _globals['_MEMORY'].fields_by_name['created_at']._serialized_options = b'\312\363\030\003\200\001\001'
+  _globals['_MEMORY'].fields_by_name['updated_at']._loaded_options = None
+  _globals['_MEMORY'].fields_by_name['updated_at']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_MEMORY'].fields_by_name['version']._loaded_options = None
   _globals['_MEMORY'].fields_by_name['version']._serialized_options = b'\312\363\030\002h\001'
+  _globals['_MEMORY'].fields_by_name['state']._loaded_options = None
+  _globals['_MEMORY'].fields_by_name['state']._serialized_options = b'\312\363\030\003\200\001\001'
   _globals['_LINK'].fields_by_name['excerpt']._loaded_options = None
   _globals['_LINK'].fields_by_name['excerpt']._serialized_options = b'\312\363\030\002x\001'
-  _globals['_MEMORYTYPE']._serialized_start=1707
-  _globals['_MEMORYTYPE']._serialized_end=1961
-  _globals['_VISIBILITY']._serialized_start=1964
-  _globals['_VISIBILITY']._serialized_end=2120
-  _globals['_MEMORYSTATE']._serialized_start=2122
-  _globals['_MEMORYSTATE']._serialized_end=2247
-  _globals['_REVIEWSTATE']._serialized_start=2249
-  _globals['_REVIEWSTATE']._serialized_end=2316
-  _globals['_REACH']._serialized_start=2318
-  _globals['_REACH']._serialized_end=2363
+  _globals['_HISTORYENTRY'].fields_by_name['created_at']._loaded_options = None
+  _globals['_HISTORYENTRY'].fields_by_name['created_at']._serialized_options = b'\312\363\030\003\200\001\001'
+  _globals['_MEMORYTYPE']._serialized_start=1770
+  _globals['_MEMORYTYPE']._serialized_end=2024
+  _globals['_VISIBILITY']._serialized_start=2027
+  _globals['_VISIBILITY']._serialized_end=2183
+  _globals['_MEMORYSTATE']._serialized_start=2185
+  _globals['_MEMORYSTATE']._serialized_end=2310
+  _globals['_REVIEWSTATE']._serialized_start=2312
+  _globals['_REVIEWSTATE']._serialized_end=2379
+  _globals['_REACH']._serialized_start=2381
+  _globals['_REACH']._serialized_end=2426
   _globals['_SCOPE']._serialized_start=108
   _globals['_SCOPE']._serialized_end=318
   _globals['_MEMORY']._serialized_start=321
-  _globals['_MEMORY']._serialized_end=1361
-  _globals['_LINK']._serialized_start=1364
-  _globals['_LINK']._serialized_end=1532
-  _globals['_HISTORYENTRY']._serialized_start=1535
-  _globals['_HISTORYENTRY']._serialized_end=1704
+  _globals['_MEMORY']._serialized_end=1415
+  _globals['_LINK']._serialized_start=1418
+  _globals['_LINK']._serialized_end=1586
+  _globals['_HISTORYENTRY']._serialized_start=1589
+  _globals['_HISTORYENTRY']._serialized_end=1767
 # @@protoc_insertion_point(module_scope)
