@@ -35,8 +35,10 @@ class Child:
 
 class ChildFailed(click.ClickException):
     def __init__(self, child: Child) -> None:
-        log = child.log or "the lines above"
-        super().__init__(f"{child.name} could not start (exit status {child.process.returncode}). See {log}.")
+        cause = "See the lines above."
+        if child.log:
+            cause = "\n".join([f"{child.log} ends:", *child.log.read_text(errors="replace").splitlines()[-4:]])
+        super().__init__(f"{child.name} could not start (exit status {child.process.returncode}). {cause}")
 
 
 class Supervisor:
