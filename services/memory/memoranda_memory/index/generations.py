@@ -18,8 +18,6 @@ from memoranda_memory.index.hashing import Hasher
 from memoranda_memory.index.stores.store import Collection, VectorStore
 from memoranda_memory.retrieval.document import SCHEME
 
-FIRST_ID = UUID(int=0)
-
 log = logging.getLogger(__name__)
 _hasher = lru_cache(maxsize=1)(Hasher)
 
@@ -33,6 +31,7 @@ class Row(NamedTuple):
     model: dict[str, Any]
     hash_key: bytes
     copies_vectors: bool
+    whole: bool
     unchecked_from: UUID | None
     checked: int
     mark: int | None
@@ -127,18 +126,21 @@ class Generations:
             if rows := await self.rows():
                 await self._store.keep_only([row.name for row in rows], _prefix(rows[0].hash_key))
 
-    async def check_again(self, name: str | None = None) -> None:
-        """Have a generation, or all, compared with Postgres from the start."""
+    async def check_again(self) -> None:
+        """Have every generation compared with Postgres from the start. One that is whole still serves."""
+        await self._db.execute("update memory.index_generations set unchecked_from = default, checked = 0")
+
+    async def record_gap(self, row: Row) -> None:
         await self._db.execute(
-            "update memory.index_generations set unchecked_from = default, checked = 0 where name = coalesce(%s, name)",
-            [name],
+            "update memory.index_generations set whole = false, unchecked_from = default, checked = 0 where name = %s",
+            [row.name],
         )
 
     async def record_checked(self, row: Row, count: int, unchecked_from: UUID | None) -> None:
         await self._db.execute(
-            """update memory.index_generations set unchecked_from = %s, checked = checked + %s
+            """update memory.index_generations set unchecked_from = %s, checked = checked + %s, whole = whole or %s
                where name = %s and unchecked_from = %s""",
-            [unchecked_from, count, row.name, row.unchecked_from],
+            [unchecked_from, count, unchecked_from is None, row.name, row.unchecked_from],
         )
 
     async def mark(self, generation: Generation) -> None:
@@ -146,21 +148,15 @@ class Generations:
 
         If they did not agree to begin with, one side was lost or restored, and a full comparison is ordered.
         """
-        marks: dict[str, Any] = {
-            "name": generation.row.name,
-            "old": await generation.collection.mark(),
-            "new": secrets.randbits(63),
-        }
-        await self._db.execute(
-            """update memory.index_generations set mark = %(old)s, next_mark = %(new)s,
-                   unchecked_from = case when %(old)s in (mark, next_mark) then unchecked_from else %(start)s end
-               where name = %(name)s""",
-            marks | {"start": FIRST_ID},
-        )
-        await generation.collection.set_mark(marks["new"])
-        await self._db.execute(
-            "update memory.index_generations set mark = next_mark, next_mark = null where name = %(name)s", marks
-        )
+        name, old, new = generation.row.name, await generation.collection.mark(), secrets.randbits(63)
+        if not await self._db.row(
+            "select 1 from memory.index_generations where name = %s and %s in (mark, next_mark)", [name, old]
+        ):
+            await self.record_gap(generation.row)
+        noting = "update memory.index_generations set mark = %s, next_mark = %s where name = %s"
+        await self._db.execute(noting, [old, new, name])
+        await generation.collection.set_mark(new)
+        await self._db.execute(noting, [new, None, name])
 
     async def close(self) -> None:
         await self._close_embedders(keep=set())

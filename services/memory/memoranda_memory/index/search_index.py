@@ -154,7 +154,10 @@ class SearchIndex:
             return np.array(await self.embedder.documents(texts), dtype=np.float32)
 
     async def reconcile(self) -> None:
-        """Compare the whole index with a database that was restored. Searches are refused until that is done."""
+        """Compare the whole index with a database that may have been restored.
+
+        Searches are refused meanwhile only if the marks show that it was.
+        """
         await self._upkeep.reconcile()
         await self._upkeep.await_searchable(START_WAITS_SECONDS)
 
@@ -165,11 +168,12 @@ class SearchIndex:
             await self._generations.begin(copies_vectors=not reembed)
             self._upkeep.worker.wake()
             total = await self._db.value("select count(*) from memory.memories where state = 'active'")
-            while (newest := (await self._generations.load())[-1].row).unchecked_from or not newest.live:
+            while not (newest := (await self._generations.rows())[-1]).whole or not newest.live:
                 yield min(newest.checked, total), total
                 await asyncio.sleep(PROGRESS_EVERY_SECONDS)
             if newest.name in replaced:
                 raise ApiError("unavailable", "the rebuild was called off by a restore or a change of embedder")
+            await self._generations.load()
             await self._generations.drop_replaced()
         yield total, total
 
@@ -200,7 +204,7 @@ class SearchIndex:
     async def _maintain(self) -> None:
         with as_unavailable():
             for generation in self._generations.all:
-                if not generation.row.unchecked_from:
+                if generation.row.whole:
                     await generation.collection.maintain()
 
     async def _finish(self) -> None:

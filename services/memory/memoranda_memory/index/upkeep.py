@@ -55,7 +55,7 @@ class Upkeep:
     async def reconcile(self) -> None:
         await self._generations.check_again()
         self._adopted = False
-        self.fell_behind("the vector index is being checked against a restored database")
+        self.fell_behind("the vector index is being checked against the database")
 
     async def finish(self) -> None:
         """Leave nothing owed that is known to be written, so that the next start has nothing to redo."""
@@ -92,7 +92,7 @@ class Upkeep:
         live = (await self._generations.load())[:1]
         if live and not await self._agreed(live):
             live = (await self._generations.load())[:1]  # another replica may have moved the mark just then
-        if not live or live[0].row.unchecked_from or not live[0].embedder or not await self._agreed(live):
+        if not live or not live[0].row.whole or not live[0].embedder or not await self._agreed(live):
             self.searchable.clear()
             self.problem = "the vector index is being rebuilt from the database"
             return
@@ -144,7 +144,7 @@ class Upkeep:
             if generation.embedder and generation.row.unchecked_from:
                 await self._check_page(generation, generation.row.unchecked_from)
                 return True
-        if not generations[-1].row.live:
+        if generations[-1].row.whole and not generations[-1].row.live:
             await self._generations.switch_to(generations[-1].row)
             log.info("Searches now use the new vector index")
             return True
@@ -170,7 +170,7 @@ class Upkeep:
         await self._writer.match([memory for _, memory in owed])
         for generation in generations:
             if not generation.embedder:
-                await self._generations.check_again(generation.row.name)
+                await self._generations.record_gap(generation.row)
             await self._generations.mark(generation)
         await self._db.execute("delete from memory.index_owed where seq = any(%s)", [[seq for seq, _ in owed]])
         return len(owed) == OWED_PER_STEP

@@ -9,7 +9,9 @@ create table index_generations (
     hash_key bytea not null,
     -- Whether it may copy the vectors of the generation that it replaces.
     copies_vectors boolean not null,
-    -- Ids from here on have yet to be compared with the collection. Null when the collection is whole.
+    -- False while it is being built or repaired, when a search of it would miss memories.
+    whole boolean not null default false,
+    -- Ids from here on have yet to be compared with the collection. Null when no comparison is under way.
     unchecked_from uuid default '00000000-0000-0000-0000-000000000000',
     checked bigint not null default 0,
     -- The collection holds one of these two, unless it or this database was lost or restored.
