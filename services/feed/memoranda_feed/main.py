@@ -4,18 +4,66 @@ from memoranda_common import settings
 from memoranda_common.access.authenticator import Authenticator
 from memoranda_common.postgres import Database
 from memoranda_common.rpc import server
+from memoranda_common.rpc.idempotency import Idempotency
 from memoranda_common.rpc.service import Service
+from memoranda_feed.changes.keys import RecheckingAuthenticator
 from memoranda_feed.changes.listing import Listing
+from memoranda_feed.changes.watching import Watching
+from memoranda_feed.relay.embedded import EmbeddedBus
+from memoranda_feed.relay.jetstream import JetStreamBus, NatsSettings
+from memoranda_feed.relay.relay import Relay
+from memoranda_feed.session import Session
+from memoranda_feed.webhooks.dispatch import Dispatcher
+from memoranda_feed.webhooks.queueing import Queueing
+from memoranda_feed.webhooks.registry import Registry
+from memoranda_feed.webhooks.sender import Sender, WebhookSettings
+from memoranda_feed.webhooks.upkeep import Upkeep
 
 
 def build() -> Service:
-    db = Database(settings.load(settings.MainDatabase).database_url, "memoranda_feed")
+    url = settings.load(settings.MainDatabase).database_url
+    db = Database(url, "memoranda_feed")
+    authenticator = RecheckingAuthenticator(Authenticator.through_memory_service()._lookup)
+    nats = settings.load(NatsSettings)
+    bus = JetStreamBus(nats) if nats.nats_url else EmbeddedBus()
     listing = Listing(db)
+    watching = Watching(url, listing, authenticator)
+    sender = Sender(settings.load(WebhookSettings))
+    registry = Registry(db, sender)
+    for_dispatch, for_queueing, for_upkeep = Session(url), Session(url), Session(url)
+    dispatcher = Dispatcher(for_dispatch, sender)
+    queueing = Queueing(for_queueing, bus, dispatcher.worker.wake)
     return Service(
-        use_cases={"ListChanges": listing.list_changes, "ListTenantChanges": listing.list_tenant_changes},
-        authenticator=Authenticator.through_memory_service(),
-        resources=[db.running],
-        checks=[db.check],
+        use_cases={
+            "ListChanges": listing.list_changes,
+            "ListTenantChanges": listing.list_tenant_changes,
+            "WatchChanges": watching.watch_changes,
+            "CreateWebhook": registry.create,
+            "ListWebhooks": registry.list_webhooks,
+            "DeleteWebhook": registry.delete,
+            "RotateWebhookSecret": registry.rotate_secret,
+            "ListDeliveries": registry.list_deliveries,
+        },
+        authenticator=authenticator,
+        idempotency=Idempotency(db, {}),
+        resources=[
+            db.running,
+            for_dispatch.closing,
+            for_queueing.closing,
+            for_upkeep.closing,
+            bus.running,
+            sender.running,
+            dispatcher.running,
+        ],
+        workers=[
+            Relay(url, bus).worker,
+            watching.worker,
+            queueing.consumer,
+            queueing.sweeper,
+            dispatcher.worker,
+            *Upkeep(for_upkeep).workers,
+        ],
+        checks=[db.check],  # not the bus: without it the feed is still read, and webhooks are still sent
     )
 
 

@@ -9,6 +9,7 @@ create table webhooks (
     old_secret bytea,                       -- signs too, until its time is up
     old_secret_until timestamptz,
     queued_through bigint not null,         -- every change up to this seq has been given its delivery
+    trimmed_at_seq bigint not null default 0,   -- queued_through, when the delivery log was last trimmed
     disabled boolean not null default false,
     closed_at timestamptz,                  -- its workspace is erased, and it is kept only to be told so
     created_at timestamptz not null default now()
