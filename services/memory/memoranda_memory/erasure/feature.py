@@ -1,12 +1,17 @@
-from memoranda_common.workers import Worker
 from memoranda_memory.app import App, Feature
+from memoranda_memory.erasure import applying, expiry, planning, tombstones
+from memoranda_memory.erasure.following import Follower
 
 
 def feature(app: App) -> Feature:
-    async def stamp() -> None:
-        await app.db.execute(
-            "update memory.installation set reconciled_for = memory.incarnation()"
-            " where reconciled_for is distinct from memory.incarnation()"
-        )
-
-    return Feature(workers=[Worker("reconciliation", stamp, 1)], checks=[stamp])
+    follower = Follower(app)
+    return Feature(
+        app.serve(
+            PlanErasure=planning.plan_erasure,
+            PlanExpiry=expiry.plan_expiry,
+            ApplyErasure=applying.apply_erasure,
+            GetTombstone=tombstones.get_tombstone,
+        ),
+        resources=[follower.running],
+        checks=[follower.check],
+    )
