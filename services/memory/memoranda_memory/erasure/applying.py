@@ -57,7 +57,9 @@ async def replay(app: App, order: Order) -> None:
 async def _step(app: App, order: Order, selection: Selection | None, *, replaying: bool) -> Progress:
     """One transaction, and then the index."""
     async with changing(app, order.actor) as journal:
-        taken = await app.db.records(Progress, _TAKE, {"id": order.id, "ledger": order.ledger.id, "replaying": replaying})
+        taken = await app.db.records(
+            Progress, _TAKE, {"id": order.id, "ledger": order.ledger.id, "replaying": replaying}
+        )
         if not taken:
             raise ApiError("unavailable", "the database does not follow this erasure ledger")
         if taken[0].applied:

@@ -30,7 +30,9 @@ delete from memory.workspaces w
 where id in ({WORKSPACES}) and not exists (select from memory.memories where workspace_id = w.id)"""
 
 
-async def erase_batch(journal: Journal, order: Order, selection: Selection, progress: Progress) -> tuple[Progress, list[UUID]]:
+async def erase_batch(
+    journal: Journal, order: Order, selection: Selection, progress: Progress
+) -> tuple[Progress, list[UUID]]:
     """Returns the new progress, and the memories that went."""
     db = journal.app.db
     if order.kind != "subject" and await _close(db, order, selection):

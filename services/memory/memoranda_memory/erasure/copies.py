@@ -40,7 +40,9 @@ async def scrub_messages(journal: Journal, order: Order, erased: Sequence[Memory
     patterns = await asyncio.to_thread(lambda: list(quotes_of(frozenset(quoted)).like_patterns()))
     parameters = {"runs": list(sources), "erased": [memory.id for memory in erased], "patterns": patterns}
     if doomed:
-        query = _CANDIDATES.format(doomed=f"m.workspace_id = coalesce(%(workspace)s::uuid, m.workspace_id) and {doomed.memories}")
+        query = _CANDIDATES.format(
+            doomed=f"m.workspace_id = coalesce(%(workspace)s::uuid, m.workspace_id) and {doomed.memories}"
+        )
         parameters |= doomed.parameters
     else:
         query = _CANDIDATES.format(doomed="false")

@@ -77,7 +77,9 @@ async def _due(db: Database, held: Held) -> list[_Due]:
 
 async def _plan(db: Database, group: list[_Due]) -> ErasurePlan:
     first, ids = group[0], [due.memory_id for due in group if due.memory_id]
-    memories = await db.records(Memory, f"select {COLUMNS} from memory.memories m where id = any(%s) order by id", [ids])
+    memories = await db.records(
+        Memory, f"select {COLUMNS} from memory.memories m where id = any(%s) order by id", [ids]
+    )
     if first.kind == "expiry":  # a merged restatement has its own time, and is valid again until then
         memories += await doubles_of(db, ids, merged=False)
     if memories:

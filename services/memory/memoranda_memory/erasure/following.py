@@ -31,7 +31,8 @@ from memory.installation, memory.ledger_position"""
 # With several jobs, pg_restore keeps no order, so its sessions are looked for too.
 _IS_WHOLE = """
 select exists (select from pg_constraint where conname = 'zz_restored_last' and connamespace = 'memory'::regnamespace)
-   and not exists (select from pg_stat_activity where datname = current_database() and application_name = 'pg_restore')"""
+   and not exists (select from pg_stat_activity
+                   where datname = current_database() and application_name = 'pg_restore')"""
 # For a restore of some tables only, which leaves an erasure marked as applied and its memories back in place.
 _REOPEN = """
 update memory.erasures set applied = false, at_workspace = default, at_ordinal = default
