@@ -23,7 +23,7 @@ from memoranda_feed.webhooks.upkeep import Upkeep
 def build() -> Service:
     url = settings.load(settings.MainDatabase).database_url
     db = Database(url, "memoranda_feed")
-    authenticator = RecheckingAuthenticator(Authenticator.through_memory_service()._lookup)
+    authenticator = RecheckingAuthenticator(Authenticator.through_memory_service().look_up)
     nats = settings.load(NatsSettings)
     bus = JetStreamBus(nats) if nats.nats_url else EmbeddedBus()
     listing = Listing(db)
