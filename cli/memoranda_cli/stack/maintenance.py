@@ -25,7 +25,7 @@ def reindex(folder: DataFolder) -> None:
 
     In a deployment, set MEMORANDA_MEMORY_ADDRESS and MEMORANDA_INTERNAL_SECRET instead of --data-dir.
     """
-    click.echo(f"Indexed {_rebuild_index(folder)} memories.")
+    click.echo(f"Indexed {_rebuild_index(folder, reembed=True)} memories.")
 
 
 @click.command()
@@ -38,7 +38,7 @@ def compact(folder: DataFolder) -> None:
     MEMORANDA_DATABASE_URL and MEMORANDA_LEDGER_URL.
     """
     main_url, ledger_url = _settings(folder, "MEMORANDA_DATABASE_URL", "MEMORANDA_LEDGER_URL")
-    _rebuild_index(folder)
+    _rebuild_index(folder, reembed=False)
     for name, url in (("main database", main_url), ("ledger", ledger_url)):
         with step(f"Rewriting the {name}") as report:
             whole = rewrite(url, report)
@@ -48,12 +48,12 @@ def compact(folder: DataFolder) -> None:
     click.echo("Compacted. Backups made before an erasure still hold what it erased.")
 
 
-def _rebuild_index(folder: DataFolder) -> int:
+def _rebuild_index(folder: DataFolder, reembed: bool) -> int:
     address, secret = _settings(folder, "MEMORANDA_MEMORY_ADDRESS", "MEMORANDA_INTERNAL_SECRET")
     done = 0
     with grpc.insecure_channel(address, CHANNEL_OPTIONS) as channel, step("Rebuilding the index") as report:
         memory = internal_pb2_grpc.InternalMemoryServiceStub(channel)
-        for progress in memory.RebuildIndex(internal_pb2.RebuildIndexRequest(), metadata=bearer(secret)):
+        for progress in memory.RebuildIndex(internal_pb2.RebuildIndexRequest(reembed=reembed), metadata=bearer(secret)):
             done = progress.done
             report(done, progress.total)
     return done

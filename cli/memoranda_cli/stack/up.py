@@ -20,7 +20,7 @@ from memoranda_cli.stack.migrate import migrate_ledger, migrate_main
 from memoranda_cli.stack.postgres import DATABASES, Postgres
 from memoranda_cli.stack.serve import GRPC_SERVICES
 from memoranda_cli.stack.supervisor import Child, Supervisor, interrupt_on_signals
-from memoranda_memory.index.embedding.model_files import ModelError, ensure_model
+from memoranda_memory.index.embedding.model_files import ModelError, ensure_model, is_cached
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,9 @@ def up(folder: DataFolder, port: int) -> None:
 
 def _fetch_model() -> None:
     try:
-        ensure_model()
+        if not is_cached():
+            click.echo("Fetching the embedding model (once)", err=True)
+            ensure_model()
     except ModelError as error:
         raise click.ClickException(str(error)) from None
 
