@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-from memoranda_erasure.merge import ForeignLedger, merge_ledger
 
 from memoranda_cli.stack.archive import LEDGER_DUMP, MAIN_DUMP, Backup
 from memoranda_cli.stack.failures import explained
@@ -15,6 +14,7 @@ from memoranda_cli.stack.migrate import migrate_ledger, migrate_main
 from memoranda_cli.stack.postgres import LEDGER_DATABASE, MAIN_DATABASE, Postgres, running_alone, scratch
 from memoranda_cli.stack.progress import step
 from memoranda_cli.stack.supervisor import interrupt_on_signals
+from memoranda_erasure.merge import ForeignLedger, merge_ledger
 
 NEW_MAIN, NEW_LEDGER, OLD_MAIN = scratch("main"), scratch("ledger"), scratch("replaced")
 
