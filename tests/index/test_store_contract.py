@@ -4,7 +4,6 @@ import os
 from uuid import UUID, uuid4
 
 import pytest
-from qdrant_client import AsyncQdrantClient
 
 from memoranda_memory.index.documents import Range
 from memoranda_memory.index.stores import store as shared
@@ -14,7 +13,7 @@ from tests.index.points import ADA, BEN, BETWEEN, DIMENSIONS, EAST, NORTH, TEAM,
 
 SERVER_URL = os.environ.get("MEMORANDA_TEST_QDRANT_URL")
 
-pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:.*[Ll]ocal (Qdrant|mode)")]
+pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
@@ -27,7 +26,8 @@ async def store(request, tmp_path, prefix):
     if request.param == "edge":
         opened = EdgeStore(tmp_path / "index")
     elif request.param == "client":
-        opened = ServerStore(AsyncQdrantClient(":memory:"))
+        qdrant = request.getfixturevalue("qdrant")
+        opened = ServerStore.connect(qdrant.url, None, qdrant.port)
     else:
         opened = ServerStore.connect(SERVER_URL, os.environ.get("MEMORANDA_TEST_QDRANT_API_KEY"), 6334)
     yield opened
