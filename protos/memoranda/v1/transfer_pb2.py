@@ -28,7 +28,7 @@ from memoranda.v1 import options_pb2 as memoranda_dot_v1_dot_options__pb2
 from memoranda.v1 import resources_pb2 as memoranda_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmemoranda/v1/transfer.proto\x12\x0cmemoranda.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"t\n\x15\x45xportMemoriesRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\x12/\n\x05reach\x18\x02 \x01(\x0e\x32\x13.memoranda.v1.ReachB\x0b\xca\xf3\x18\x07Z\x05scope\"\xba\x01\n\x0e\x45xportedMemory\x12,\n\x06memory\x18\x01 \x01(\x0b\x32\x14.memoranda.v1.MemoryB\x06\xca\xf3\x18\x02P\x01\x12\x1c\n\x0c\x64\x65rived_from\x18\x02 \x03(\tB\x06\xca\xf3\x18\x02H\x01\x12+\n\x07history\x18\x03 \x03(\x0b\x32\x1a.memoranda.v1.HistoryEntry\x12/\n\x0b\x65xported_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"}\n\x15ImportMemoriesRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\x12\x38\n\x05items\x18\x02 \x03(\x0b\x32\x1c.memoranda.v1.ExportedMemoryB\x0b\xca\xf3\x18\x07\x08\x01(\xf4\x03p\x01\";\n\x16ImportMemoriesResponse\x12\x10\n\x08imported\x18\x01 \x01(\x05\x12\x0f\n\x07skipped\x18\x02 \x01(\x05\x32\x84\x02\n\x0fTransferService\x12r\n\x0e\x45xportMemories\x12#.memoranda.v1.ExportMemoriesRequest\x1a\x1c.memoranda.v1.ExportedMemory\"\x1b\xd2\xf3\x18\x05\x08\x01@\x90\x1c\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/export0\x01\x12}\n\x0eImportMemories\x12#.memoranda.v1.ImportMemoriesRequest\x1a$.memoranda.v1.ImportMemoriesResponse\" \xd2\xf3\x18\x07\x08\x07(\x02@\xac\x02\x82\xd3\xe4\x93\x02\x0f\"\n/v1/import:\x01*b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmemoranda/v1/transfer.proto\x12\x0cmemoranda.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"t\n\x15\x45xportMemoriesRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\x12/\n\x05reach\x18\x02 \x01(\x0e\x32\x13.memoranda.v1.ReachB\x0b\xca\xf3\x18\x07Z\x05scope\"\xd0\x02\n\x0e\x45xportedMemory\x12,\n\x06memory\x18\x01 \x01(\x0b\x32\x14.memoranda.v1.MemoryB\x06\xca\xf3\x18\x02P\x01\x12\x1c\n\x0c\x64\x65rived_from\x18\x02 \x03(\tB\x06\xca\xf3\x18\x02H\x01\x12+\n\x07history\x18\x03 \x03(\x0b\x32\x1a.memoranda.v1.HistoryEntry\x12/\n\x0b\x65xported_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\rpromoted_from\x18\x05 \x01(\tB\x06\xca\xf3\x18\x02H\x01H\x00\x88\x01\x01\x12\x38\n\x14valid_to_if_restored\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06merged\x18\x07 \x01(\x08\x12\x14\n\x0c\x63onsolidated\x18\x08 \x01(\x08\x42\x10\n\x0e_promoted_from\"}\n\x15ImportMemoriesRequest\x12*\n\x05scope\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.ScopeB\x06\xca\xf3\x18\x02P\x01\x12\x38\n\x05items\x18\x02 \x03(\x0b\x32\x1c.memoranda.v1.ExportedMemoryB\x0b\xca\xf3\x18\x07\x08\x01(\xf4\x03p\x01\"\xbf\x01\n\x16ImportMemoriesResponse\x12\x10\n\x08imported\x18\x01 \x01(\x05\x12\x0f\n\x07skipped\x18\x02 \x01(\x05\x12\x10\n\x08withheld\x18\x03 \x01(\x05\x12\x41\n\x07new_ids\x18\x04 \x03(\x0b\x32\x30.memoranda.v1.ImportMemoriesResponse.NewIdsEntry\x1a-\n\x0bNewIdsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32\x84\x02\n\x0fTransferService\x12r\n\x0e\x45xportMemories\x12#.memoranda.v1.ExportMemoriesRequest\x1a\x1c.memoranda.v1.ExportedMemory\"\x1b\xd2\xf3\x18\x05\x08\x01@\x90\x1c\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/export0\x01\x12}\n\x0eImportMemories\x12#.memoranda.v1.ImportMemoriesRequest\x1a$.memoranda.v1.ImportMemoriesResponse\" \xd2\xf3\x18\x07\x08\x07(\x02@\xac\x02\x82\xd3\xe4\x93\x02\x0f\"\n/v1/import:\x01*b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,10 +43,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXPORTEDMEMORY'].fields_by_name['memory']._serialized_options = b'\312\363\030\002P\001'
   _globals['_EXPORTEDMEMORY'].fields_by_name['derived_from']._loaded_options = None
   _globals['_EXPORTEDMEMORY'].fields_by_name['derived_from']._serialized_options = b'\312\363\030\002H\001'
+  _globals['_EXPORTEDMEMORY'].fields_by_name['promoted_from']._loaded_options = None
+  _globals['_EXPORTEDMEMORY'].fields_by_name['promoted_from']._serialized_options = b'\312\363\030\002H\001'
   _globals['_IMPORTMEMORIESREQUEST'].fields_by_name['scope']._loaded_options = None
   _globals['_IMPORTMEMORIESREQUEST'].fields_by_name['scope']._serialized_options = b'\312\363\030\002P\001'
   _globals['_IMPORTMEMORIESREQUEST'].fields_by_name['items']._loaded_options = None
   _globals['_IMPORTMEMORIESREQUEST'].fields_by_name['items']._serialized_options = b'\312\363\030\007\010\001(\364\003p\001'
+  _globals['_IMPORTMEMORIESRESPONSE_NEWIDSENTRY']._loaded_options = None
+  _globals['_IMPORTMEMORIESRESPONSE_NEWIDSENTRY']._serialized_options = b'8\001'
   _globals['_TRANSFERSERVICE'].methods_by_name['ExportMemories']._loaded_options = None
   _globals['_TRANSFERSERVICE'].methods_by_name['ExportMemories']._serialized_options = b'\322\363\030\005\010\001@\220\034\202\323\344\223\002\014\022\n/v1/export'
   _globals['_TRANSFERSERVICE'].methods_by_name['ImportMemories']._loaded_options = None
@@ -54,11 +58,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXPORTMEMORIESREQUEST']._serialized_start=166
   _globals['_EXPORTMEMORIESREQUEST']._serialized_end=282
   _globals['_EXPORTEDMEMORY']._serialized_start=285
-  _globals['_EXPORTEDMEMORY']._serialized_end=471
-  _globals['_IMPORTMEMORIESREQUEST']._serialized_start=473
-  _globals['_IMPORTMEMORIESREQUEST']._serialized_end=598
-  _globals['_IMPORTMEMORIESRESPONSE']._serialized_start=600
-  _globals['_IMPORTMEMORIESRESPONSE']._serialized_end=659
-  _globals['_TRANSFERSERVICE']._serialized_start=662
-  _globals['_TRANSFERSERVICE']._serialized_end=922
+  _globals['_EXPORTEDMEMORY']._serialized_end=621
+  _globals['_IMPORTMEMORIESREQUEST']._serialized_start=623
+  _globals['_IMPORTMEMORIESREQUEST']._serialized_end=748
+  _globals['_IMPORTMEMORIESRESPONSE']._serialized_start=751
+  _globals['_IMPORTMEMORIESRESPONSE']._serialized_end=942
+  _globals['_IMPORTMEMORIESRESPONSE_NEWIDSENTRY']._serialized_start=897
+  _globals['_IMPORTMEMORIESRESPONSE_NEWIDSENTRY']._serialized_end=942
+  _globals['_TRANSFERSERVICE']._serialized_start=945
+  _globals['_TRANSFERSERVICE']._serialized_end=1205
 # @@protoc_insertion_point(module_scope)

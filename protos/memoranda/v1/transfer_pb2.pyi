@@ -55,6 +55,16 @@ class ExportedMemory(_message.Message):
     DERIVED_FROM_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
     EXPORTED_AT_FIELD_NUMBER: _builtins.int
+    PROMOTED_FROM_FIELD_NUMBER: _builtins.int
+    VALID_TO_IF_RESTORED_FIELD_NUMBER: _builtins.int
+    MERGED_FIELD_NUMBER: _builtins.int
+    CONSOLIDATED_FIELD_NUMBER: _builtins.int
+    promoted_from: _builtins.str
+    """The run's entry that it was promoted from."""
+    merged: _builtins.bool
+    """It is superseded because it only restates its successor, and is erased with it."""
+    consolidated: _builtins.bool
+    """Consolidation made it out of quotes from its sources."""
     @_builtins.property
     def memory(self) -> _resources_pb2.Memory: ...
     @_builtins.property
@@ -63,6 +73,10 @@ class ExportedMemory(_message.Message):
     def history(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.HistoryEntry]: ...
     @_builtins.property
     def exported_at(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def valid_to_if_restored(self) -> _timestamp_pb2.Timestamp:
+        """While it is superseded: the `validTo` that it gets back if it is restored."""
+
     def __init__(
         self,
         *,
@@ -70,12 +84,18 @@ class ExportedMemory(_message.Message):
         derived_from: _abc.Iterable[_builtins.str] | None = ...,
         history: _abc.Iterable[_resources_pb2.HistoryEntry] | None = ...,
         exported_at: _timestamp_pb2.Timestamp | None = ...,
+        promoted_from: _builtins.str | None = ...,
+        valid_to_if_restored: _timestamp_pb2.Timestamp | None = ...,
+        merged: _builtins.bool = ...,
+        consolidated: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["exported_at", b"exported_at", "memory", b"memory"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_promoted_from", b"_promoted_from", "exported_at", b"exported_at", "memory", b"memory", "promoted_from", b"promoted_from", "valid_to_if_restored", b"valid_to_if_restored"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["derived_from", b"derived_from", "exported_at", b"exported_at", "history", b"history", "memory", b"memory"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_promoted_from", b"_promoted_from", "consolidated", b"consolidated", "derived_from", b"derived_from", "exported_at", b"exported_at", "history", b"history", "memory", b"memory", "merged", b"merged", "promoted_from", b"promoted_from", "valid_to_if_restored", b"valid_to_if_restored"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__promoted_from: _TypeAlias = _typing.Literal["promoted_from"]  # noqa: Y015
+    _WhichOneofArgType__promoted_from: _TypeAlias = _typing.Literal["_promoted_from", b"_promoted_from"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__promoted_from) -> _WhichOneofReturnType__promoted_from | None: ...
 
 Global___ExportedMemory: _TypeAlias = ExportedMemory  # noqa: Y015
 
@@ -111,20 +131,50 @@ class ImportMemoriesResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class NewIdsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     IMPORTED_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
+    NEW_IDS_FIELD_NUMBER: _builtins.int
     imported: _builtins.int
     skipped: _builtins.int
-    """Already here, or erased."""
+    """Already here, erased or expired."""
+    withheld: _builtins.int
+    """Quarantined or rejected, and exported without their text by a key that lacked `curate`."""
+    @_builtins.property
+    def new_ids(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The id here of each line whose own id is taken in another workspace."""
+
     def __init__(
         self,
         *,
         imported: _builtins.int = ...,
         skipped: _builtins.int = ...,
+        withheld: _builtins.int = ...,
+        new_ids: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "skipped", b"skipped"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "new_ids", b"new_ids", "skipped", b"skipped", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
