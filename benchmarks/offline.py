@@ -99,7 +99,7 @@ async def trials(items: Sequence[Item], questions: Iterable[Question]) -> list[T
     index = ExactIndex(items)
     prepared = []
     for asked in questions:
-        question = reading.read_question(asked.text, index.keyed)
+        question = reading.read_question(asked.text, index.keyed, Model.configured().name)
         query = await index_query(index, index.audiences, asked.text, question, Filters.current())
         prepared.append(Trial(asked, question, await gather(index, query, question, FLOOR, K), index))
     return prepared

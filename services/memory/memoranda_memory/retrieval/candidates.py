@@ -25,7 +25,7 @@ class Candidates:
     def __init__(self, question: Question, hits: Hits, floor: float) -> None:
         self.hits = list({hit.memory.int: hit for side in hits for hit in side}.values())
         similarity, bm25 = self._scores(hits.dense, -1), self._scores(hits.lexical, 0)
-        self.dense = _scaled(similarity, hits.dense, _LEAST_SIMILARITY_SPAN)
+        self.dense = _scaled(similarity, hits.dense, _LEAST_SIMILARITY_SPAN) * question.dense_trust
         self.lexical = _scaled(bm25, hits.lexical, 0)
         self.shares_word = bm25 > 0
         self.traits = _traits(self.hits)
@@ -81,10 +81,9 @@ class Runs:
         """Row `REACH + n` holds the value of the entry n places later, or 0 if that is no candidate."""
         return np.concatenate([column, np.zeros(1, column.dtype)])[self._around]
 
-    def over_run(self, combine: np.ufunc, column: Column) -> Column:
-        """For each candidate, the values of its whole run, combined."""
-        combined: Column = combine.reduceat(column[self._order], self._starts)[self._run_of]
-        return combined
+    def best_of_run(self, column: Column) -> Column:
+        best: Column = np.maximum.reduceat(column[self._order], self._starts)[self._run_of]
+        return best
 
 
 def spoken_by(question: Question, traits: Column) -> Column:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from memoranda_common.fields import EPOCH
-from memoranda_memory.entities.names import entity_key
+from memoranda_memory.entities.names import entity_key, names_in
 from memoranda_memory.index.documents import NEVER
 from memoranda_memory.memories.record import Memory
 
@@ -29,8 +29,8 @@ def numbers_of(memory: Memory) -> dict[str, float]:
     }
 
 
-def labels_of(memory: Memory, names: Iterable[str]) -> list[str]:
-    return [type_label(memory.type), *labels(memory.tags, memory.metadata, memory.run_id, names)]
+def labels_of(memory: Memory) -> list[str]:
+    return [type_label(memory.type), *labels(memory.tags, memory.metadata, memory.run_id, names_in(memory.content))]
 
 
 def type_label(memory_type: str) -> str:

@@ -9,7 +9,6 @@ from memoranda.v1.memory_pb2 import SearchMemoriesRequest
 from memoranda.v1.resources_pb2 import MemoryType
 from memoranda_common.enums import label
 from memoranda_common.fields import optional, optional_time
-from memoranda_memory.entities.names import names_in
 from memoranda_memory.index.documents import Range
 from memoranda_memory.memories.record import Memory
 from memoranda_memory.retrieval.facets import labels, labels_of, microseconds, numbers_of, type_label
@@ -43,7 +42,7 @@ class Filters(NamedTuple):
         numbers = numbers_of(memory)
         if not all(_within(numbers[bounds.number], bounds) for bounds in self.ranges):
             return False
-        held = set(labels_of(memory, names_in(memory.content))) if self.labels else set()
+        held = set(labels_of(memory)) if self.labels else set()
         return not any(held.isdisjoint(group) for group in self.labels)
 
 

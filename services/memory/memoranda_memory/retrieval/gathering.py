@@ -12,7 +12,7 @@ from memoranda_memory.retrieval.facets import entry_label, speaker_label
 from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.question import Question, possible_names, without_words
 
-LEAST_LENDERS = 20  # the best matches, whose neighbours join the candidates
+LEAST_LENDERS = 30  # the best matches, whose neighbours join the candidates
 POINTS_AN_ENTRY = 100  # the longest content has about this many passages
 
 # Only what was found is remembered, so a new speaker counts at once.

@@ -13,7 +13,9 @@ from memoranda_memory.text.terms import terms
 MAX_CODED_TERMS = 32
 MAX_NAME_WORDS = 4
 DAY_WEIGHT = 0.3  # enough to bring a named day's memories among the candidates
+UNREAD_TRUST = 0.05  # enough to break ties
 
+_ENGLISH_ONLY = re.compile(r"all-(?:minilm|mpnet)", re.I)
 _ASKS_WHEN = re.compile(r"\s*(?:(?:since )?when|how long|(?:[io]n )?(?:what|which) (?:year|month|date|day))\b", re.I)
 _ASKS_NAME = re.compile(r"\b(?:where|who|which|names?)\b", re.I)
 _CAPITALISED = regex.compile(r"\b\p{Lu}[\p{L}\p{M}]+(?:['’]s)?\b")
@@ -27,12 +29,15 @@ class Question(NamedTuple):
     periods: list[Period]
     asks_when: bool
     asks_name: bool
+    dense_trust: float
+    """What its vector is worth: little, if the embedder knows only English and the query is in another script."""
 
 
-def read_question(query: str, keyed: Keyed) -> Question:
+def read_question(query: str, keyed: Keyed, embedder: str) -> Question:
     words = dict.fromkeys(terms(query), 1.0)
     periods = periods_in(query)
     days = {day_term(period.first): DAY_WEIGHT for period in periods if period.first == period.last}
+    mostly_other_script = 2 * sum(not word.isascii() for word in words) > len(words)
     return Question(
         words | days,
         [keyed(word) for word in list(words)[:MAX_CODED_TERMS]],
@@ -40,6 +45,7 @@ def read_question(query: str, keyed: Keyed) -> Question:
         periods,
         bool(_ASKS_WHEN.match(query)),
         bool(_ASKS_NAME.search(query)),
+        UNREAD_TRUST if mostly_other_script and _ENGLISH_ONLY.search(embedder) else 1,
     )
 
 

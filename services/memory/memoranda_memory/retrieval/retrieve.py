@@ -38,7 +38,7 @@ async def retrieve(
     filters may share `checked`, and then read each row once.
     """
     checked = {} if checked is None else checked
-    question = read_question(query, app.index.keyed)
+    question = read_question(query, app.index.keyed, app.index.embedder.name)
     request = await index_query(app.index, caller.audiences, query, question, filters)
     floor = (await app.policies.of(caller.workspace)).relevance_floor
     outdated: set[UUID] = set()

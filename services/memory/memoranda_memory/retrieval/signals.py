@@ -7,7 +7,7 @@ import numpy as np
 from memoranda_memory.retrieval.candidates import REACH, Candidates, Column, Runs, spoken_by
 from memoranda_memory.retrieval.periods import Period
 from memoranda_memory.retrieval.question import Question
-from memoranda_memory.retrieval.traits import FULL, HAS_NAME, TELLS_EVENT, TELLS_TIME, signature_bits
+from memoranda_memory.retrieval.traits import DATED, FULL, HAS_NAME, TELLS_TIME, signature_bits
 
 _MICROSECONDS_A_DAY = 86_400_000_000
 _EPOCH_ORDINAL = 719_163
@@ -18,39 +18,34 @@ _FADE_DAYS_AFTER, _FADE_DAYS_BEFORE = 10, 3
 
 def signals(question: Question, candidates: Candidates, runs: Runs) -> dict[str, Column]:
     traits, dense, lexical = candidates.traits, candidates.dense, candidates.lexical
-    entry = traits["run"] != 0
-    asking, flags = traits["asking"] / FULL, traits["flags"]
+    entry, flags, asking = traits["run"] != 0, traits["flags"], traits["asking"] / FULL
     match = (dense + lexical) / 2
     nearby = runs.around(match)
     has_term = _has_term(question, candidates)
-    words_nearby, words_in_run = _coverage(has_term, runs)
+    # A query of many words is after one occasion. One of few is after whatever fits, from any run.
+    specific = 1 - 2 / max(len(question.codes), 2)
     return {
         "dense": dense,
         "lexical": lexical,
-        "both": dense * lexical,
         "exact": traits["fingerprint"] == question.fingerprint,
-        "alone": ~entry,
-        "alone_dense": dense * ~entry,
-        "alone_lexical": lexical * ~entry,
-        "previous": nearby[REACH - 1],
-        "second_previous": nearby[REACH - 2],
-        "next": nearby[REACH + 1],
-        "second_next": nearby[REACH + 2],
-        "answers": runs.around(match * (asking > 0))[REACH - 1],
-        "run_dense": runs.over_run(np.maximum, dense) * entry,
-        "run_lexical": runs.over_run(np.maximum, lexical) * entry,
-        "words_nearby": np.maximum(words_nearby, lexical) * entry,
-        "words_in_run": np.maximum(words_in_run, lexical) * entry,
         "speaker": _speaker(question, traits, has_term),
-        "date": _closeness(question.periods, traits["time"]),
+        "date": _date(question.periods, candidates),
         "tells_when": (flags & TELLS_TIME > 0) & question.asks_when,
-        "tells_name": (flags & HAS_NAME > 0) & question.asks_name & entry,
-        "has_name": (flags & HAS_NAME > 0) & entry,
-        "tells_event": (flags & TELLS_EVENT > 0) & entry,
-        "length": traits["length"] / FULL * entry,
-        "asks": asking * entry,
-        "opens_run": (traits["position"] <= 1) & entry,
         "doubt": traits["doubt"] / FULL,
+        # Entries of a run.
+        "before": nearby[REACH - 2] + nearby[REACH - 1],
+        "after": nearby[REACH + 1] + nearby[REACH + 2],
+        "answers": runs.around(match * (asking > 0))[REACH - 1],
+        "words_nearby": np.maximum(_words_nearby(has_term, runs), lexical) * entry,
+        "run": runs.best_of_run(match) * entry,
+        "run_words": runs.best_of_run(lexical) * specific * entry,
+        "opens_run": (traits["position"] == 1) & entry,
+        "substance": traits["substance"] / FULL * entry,
+        "tells_name": (flags & HAS_NAME > 0) & question.asks_name & entry,
+        "asks": asking * entry,
+        # Any other memory borrows nothing, so these two let it compete with entries.
+        "alone": ~entry,
+        "alone_match": match * ~entry,
     }
 
 
@@ -62,15 +57,13 @@ def _has_term(question: Question, candidates: Candidates) -> Column:
     return found
 
 
-def _coverage(has_term: Column, runs: Runs) -> tuple[Column, Column]:
-    """How much of the query is said around each entry, and in its whole run. Rare terms count for more."""
+def _words_nearby(has_term: Column, runs: Runs) -> Column:
+    """How much of the query is said from four entries before to two after. Rare terms count for more."""
     rarity = np.log1p(len(has_term) / (has_term.sum(axis=0) + 0.5))
     term_bits = 1 << np.arange(has_term.shape[1])
-    own = has_term @ term_bits
-    nearby = np.bitwise_or.reduce(runs.around(own)[: REACH + 3])  # a topic carries forward more than back
-    covered = (np.array([nearby, runs.over_run(np.bitwise_or, own)])[..., None] & term_bits > 0) @ rarity
-    covered /= np.maximum(covered.max(axis=1, keepdims=True), 1e-9)
-    return covered[0], covered[1]
+    nearby = np.bitwise_or.reduce(runs.around(has_term @ term_bits)[: REACH + 3])
+    covered: Column = (nearby[:, None] & term_bits > 0) @ rarity
+    return covered / float(covered.max() or 1)
 
 
 def _speaker(question: Question, traits: Column, has_term: Column) -> Column:
@@ -81,14 +74,19 @@ def _speaker(question: Question, traits: Column, has_term: Column) -> Column:
     return np.where(traits["speaker"][:, 0], by_term @ names, 0.5 + 0.5 * (has_term @ names))
 
 
-def _closeness(periods: Sequence[Period], times: Column) -> Column:
-    """1 inside a named period, fading outside it."""
-    closeness = np.zeros(len(times))
-    for first, last, every_year in periods:
-        length = (last - first).days
-        since_first = times // _MICROSECONDS_A_DAY + (_EPOCH_ORDINAL - first.toordinal())
-        if every_year:
-            since_first = since_first - np.round(np.round(since_first / _DAYS_A_YEAR) * _DAYS_A_YEAR)
-        distance = np.maximum(-since_first / _FADE_DAYS_BEFORE, (since_first - length) / _FADE_DAYS_AFTER)
-        closeness = np.maximum(closeness, np.exp(-distance.clip(0, 50)))
-    return closeness
+def _date(periods: Sequence[Period], candidates: Candidates) -> Column:
+    """1 inside a named period, fading outside it. A memory with no time of its own can only name it in words."""
+    if not periods:
+        return np.zeros(len(candidates.hits))
+    days = candidates.traits["time"] // _MICROSECONDS_A_DAY + _EPOCH_ORDINAL
+    distance = np.min([_distance(period, days) for period in periods], axis=0)
+    return np.where(candidates.traits["flags"] & DATED, np.exp(-distance.clip(0, 50)), candidates.lexical)
+
+
+def _distance(period: Period, days: Column) -> Column:
+    since_first = days - period.first.toordinal()
+    if period.every_year:
+        since_first = since_first - np.round(np.round(since_first / _DAYS_A_YEAR) * _DAYS_A_YEAR)
+    since_last = since_first - (period.last - period.first).days
+    distance: Column = np.maximum(-since_first / _FADE_DAYS_BEFORE, since_last / _FADE_DAYS_AFTER)
+    return distance

@@ -21,7 +21,7 @@ TRAITS = np.dtype(
         ("position", "<u4"),
         ("fingerprint", "<u4"),
         ("speaker", "<u2", 2),  # the first and the last word of the name; 0 without one
-        ("length", "u1"),  # this and the next two are shares of FULL
+        ("substance", "u1"),  # this and the next two are shares of FULL
         ("asking", "u1"),
         ("doubt", "u1"),
         ("flags", "u1"),
@@ -31,7 +31,7 @@ TRAITS = np.dtype(
 _LAYOUT = struct.Struct("<qqIIHHBBBB32s")
 _FINGERPRINT = 3
 FULL = 255
-TELLS_TIME, HAS_NAME, TELLS_EVENT = 1, 2, 4
+TELLS_TIME, HAS_NAME, DATED = 1, 2, 4
 
 _FULL_LENGTH = 40  # terms; an entry gains nothing by being longer
 _SIGNATURE_TERMS = 48  # more would fill the filter, which would then match every term
@@ -39,14 +39,17 @@ _TIME_WORDS = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:last|next) \w+|this (?:morning|evening|weekend)"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:year|month|week)s?|(?:19|20)\d\d)\b"
 )
+# Inside a sentence and not set off by a comma, so not someone who is merely being addressed.
+_NAME = re.compile(r"""[a-z] (?<![Hh]ey )(?<![Hh]i )(?<!hanks )["'“]?[A-Z][a-z]""")
+_FIGURE_OR_TITLE = re.compile(r'[\d"“]')
 _OWN_PAST = re.compile(
     r"\b(?:i|we) (?:just |recently |finally |also )?(?:\w+ed|went|got|had|took|made|saw|met|bought|won|did|was|were)\b"
 )
 
 
-def traits_of(memory: Memory, content_terms: Sequence[str], names: Sequence[str], keyed: Keyed) -> bytes:
+def traits_of(memory: Memory, content_terms: Sequence[str], keyed: Keyed) -> bytes:
     content = memory.content
-    lowered = content.lower()
+    lowered, has_name = content.lower(), bool(_NAME.search(content))
     speaker = [speaker_code(keyed(term)) for term in speaker_terms(memory.speaker)] or [0]
     signature = 0
     for term in list(dict.fromkeys(content_terms))[:_SIGNATURE_TERMS]:
@@ -59,12 +62,12 @@ def traits_of(memory: Memory, content_terms: Sequence[str], names: Sequence[str]
         fingerprint(content, keyed),
         speaker[0],
         speaker[-1],
-        round(FULL * min(1, math.log1p(len(content_terms)) / math.log1p(_FULL_LENGTH))),
+        round(FULL * _substance(lowered, len(content_terms), has_name)),
         round(FULL * _share_of_questions(content)),
         round(FULL * _doubt(memory)),
         TELLS_TIME * bool(_TIME_WORDS.search(lowered))
-        + HAS_NAME * bool(names)
-        + TELLS_EVENT * bool(_OWN_PAST.search(lowered)),
+        + HAS_NAME * has_name
+        + DATED * (memory.occurred_at is not None or memory.position is not None),
         signature.to_bytes(32, "little"),
     )
 
@@ -93,6 +96,13 @@ def speaker_code(keyed_term: int) -> int:
 
 def signature_bits(keyed_term: int) -> tuple[int, int]:
     return keyed_term >> 16 & 0xFF, keyed_term >> 24 & 0xFF
+
+
+def _substance(lowered: str, term_count: int, has_name: bool) -> float:
+    """Small talk is short, has no particulars, and tells of nothing that the speaker did."""
+    length = min(1, math.log1p(term_count) / math.log1p(_FULL_LENGTH))
+    particulars = has_name or bool(_FIGURE_OR_TITLE.search(lowered))
+    return 0.6 * length + 0.25 * particulars + 0.15 * bool(_OWN_PAST.search(lowered))
 
 
 def _share_of_questions(content: str) -> float:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import regex
 import Stemmer
 
+from memoranda_memory.text.irregular import BASE_FORMS
 from memoranda_memory.text.stop_words import STOP_CHARACTERS, STOP_WORDS
 
 # Scripts that put no space between words, and Korean, which glues its particles on.
@@ -42,7 +43,7 @@ def _stems(word: str) -> list[str]:
     if word in STOP_WORDS or root in STOP_WORDS:
         return []
     if root.isascii():
-        return [_ENGLISH.stemWord(root)]
+        return [_ENGLISH.stemWord(BASE_FORMS.get(root, root))]
     if stemmer := _STEMMER_OF_SCRIPT.get(unicodedata.name(root[0], "").partition(" ")[0]):
         return [_fold(stemmer.stemWord(root))]
     # The first form matches the word typed without its accents; the second, its Turkish inflections.
