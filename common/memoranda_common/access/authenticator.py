@@ -14,7 +14,7 @@ from memoranda_common.fields import id_text
 from memoranda_common.rpc.channels import DEADLINE, channel_to, internal_metadata
 
 CACHE_SECONDS = 2  # a revoked key must be refused everywhere within five
-Lookup = Callable[[str, UUID | None], Awaitable[Grant]]
+Lookup = Callable[[str, UUID | None, bool], Awaitable[Grant]]  # the fields of an `AuthenticateRequest`
 
 
 class Authenticator:
@@ -26,16 +26,16 @@ class Authenticator:
     def through_memory_service() -> "Authenticator":
         memory = InternalMemoryServiceStub(channel_to("memory"))
 
-        async def lookup(secret: str, workspace_id: UUID | None) -> Grant:
-            request = AuthenticateRequest(key=secret, workspace_id=id_text(workspace_id))
+        async def lookup(secret: str, workspace_id: UUID | None, uncounted: bool) -> Grant:
+            request = AuthenticateRequest(key=secret, workspace_id=id_text(workspace_id), uncounted=uncounted)
             return await memory.Authenticate(request, metadata=internal_metadata(), timeout=DEADLINE)
 
         return Authenticator(lookup)
 
-    async def authenticate(self, secret: str, workspace_id: UUID | None) -> Key:
+    async def authenticate(self, secret: str, workspace_id: UUID | None, uncounted: bool = False) -> Key:
         key = self._keys.get((secret, workspace_id))
         if key is None:
-            key = Key.of(await self.look_up(secret, workspace_id))
+            key = Key.of(await self.look_up(secret, workspace_id, uncounted))
             if not key.grant.rate_limited:
                 self._keys[secret, workspace_id] = key
         if key.grant.HasField("expires_at") and key.grant.expires_at.ToNanoseconds() <= time.time_ns():

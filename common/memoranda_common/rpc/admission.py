@@ -30,7 +30,7 @@ class Admission:
         self._scoped = "scope" in method.input_type.fields_by_name
         self._internal_secret = settings.load(settings.Internal).internal_secret.encode()
 
-    async def admit(self, metadata: Mapping[str, str], request: Message) -> Caller:
+    async def admit(self, metadata: Mapping[str, str], request: Message, uncounted: bool = False) -> Caller:
         scheme, _, secret = metadata.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
             raise ApiError("unauthenticated", "send a key as `Authorization: Bearer KEY`")
@@ -40,7 +40,7 @@ class Admission:
             return ANOTHER_SERVICE
         scope: Scope = getattr(request, "scope", _NO_SCOPE)
         named_workspace = UUID(scope.workspace_id) if UUID_FORM.fullmatch(scope.workspace_id) else None
-        key = await self._authenticator.authenticate(secret, named_workspace)
+        key = await self._authenticator.authenticate(secret, named_workspace, uncounted)
         if "memoranda-without-curate" in metadata:
             key = key.without_curate()
         self._authorise(key)

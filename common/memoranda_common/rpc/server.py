@@ -53,9 +53,9 @@ async def _run(build: Callable[[], Service]) -> None:
 
 
 async def _serve(service: Service) -> None:
-    started = asyncio.Event()
+    started, stopping = asyncio.Event(), asyncio.Event()
     server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=MAX_CONCURRENT_CALLS)
-    names = _add_use_cases(server, service, started.is_set)
+    names = _add_use_cases(server, service, started.is_set, stopping.is_set)
     reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
     status = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(status, server)
@@ -88,17 +88,21 @@ async def _serve(service: Service) -> None:
         )
         stack.push_async_callback(partial(server.stop, GRACE_SECONDS))
         stack.push_async_callback(status.enter_graceful_shutdown)
+        stack.callback(stopping.set)
         gc.freeze()  # what start-up made lives for ever, so collections need not walk it
         started.set()
         log.info("serving on %s", address)
         await asyncio.Future()
 
 
-def _add_use_cases(server: grpc.aio.Server, service: Service, is_started: Callable[[], bool]) -> list[str]:
+def _add_use_cases(
+    server: grpc.aio.Server, service: Service, is_started: Callable[[], bool], is_stopping: Callable[[], bool]
+) -> list[str]:
     names = []
     for descriptor in all_services():
         methods = [method for method in descriptor.methods if method.name in service.use_cases]
-        if handlers := {method.name: MethodServicer(method, service, is_started).handler() for method in methods}:
+        if methods:
+            handlers = {each.name: MethodServicer(each, service, is_started, is_stopping).handler() for each in methods}
             server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(descriptor.full_name, handlers)])
             names.append(descriptor.full_name)
     return names

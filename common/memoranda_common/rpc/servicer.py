@@ -1,7 +1,9 @@
 """The one servicer. It translates between gRPC and a use case, and holds no rule of its own."""
 
+import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
+from contextlib import aclosing
 from functools import partial
 from typing import Any, NoReturn
 
@@ -19,16 +21,24 @@ from memoranda_common.rpc.service import Service
 log = logging.getLogger(__name__)
 Context = grpc.aio.ServicerContext[Any, Any]
 CONTENTION_RETRIES = 4
+READMIT_SECONDS = 2  # with the cache of keys, a revocation ends a stream within five
 
 
 class MethodServicer:
-    def __init__(self, method: MethodDescriptor, service: Service, is_started: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        method: MethodDescriptor,
+        service: Service,
+        is_started: Callable[[], bool],
+        is_stopping: Callable[[], bool],
+    ) -> None:
         self._method = method
         self._use_case = service.use_cases[method.name]
         self._request_type = GetMessageClass(method.input_type)
         self._admission = Admission(method, service.authenticator)
         self._idempotency = service.idempotency if operation_of(method).idempotency else None
         self._is_started = is_started
+        self._is_stopping = is_stopping
 
     def handler(self) -> "grpc.RpcMethodHandler[Any, Any]":
         """Bytes in and out, so that a malformed message gets our own error."""
@@ -47,13 +57,24 @@ class MethodServicer:
         except Exception as error:
             await self._refuse(error, context)
 
-    async def _stream(self, data: bytes, context: Context) -> AsyncIterator[bytes]:
+    async def _stream(self, data: bytes, context: Context) -> None:
         try:
-            caller, request, _ = await self._admit(data, context)
-            async for reply in self._use_case(caller, request):
-                yield reply.SerializeToString()
+            caller, request, metadata = await self._admit(data, context)
+            async with asyncio.TaskGroup() as group, aclosing(self._use_case(caller, request)) as replies:
+                guard = group.create_task(self._keep_admitting(metadata, request))
+                async for reply in replies:
+                    await context.write(reply.SerializeToString())
+                guard.cancel()
         except Exception as error:
-            await self._refuse(error, context)
+            await self._refuse(error.exceptions[0] if isinstance(error, ExceptionGroup) else error, context)
+
+    async def _keep_admitting(self, metadata: dict[str, Any], request: Message) -> NoReturn:
+        """A stream may outlast its key or its workspace, and an endless one would hold up a graceful stop."""
+        while True:
+            await asyncio.sleep(READMIT_SECONDS)
+            if self._is_stopping():
+                raise ApiError("unavailable", "the service is stopping; try again")
+            await self._admission.admit(metadata, request, uncounted=True)
 
     async def _admit(self, data: bytes, context: Context) -> tuple[Caller, Message, dict[str, Any]]:
         if not self._is_started():

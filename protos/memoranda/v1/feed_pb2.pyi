@@ -642,7 +642,7 @@ Global___ListDeliveriesRequest: _TypeAlias = ListDeliveriesRequest  # noqa: Y015
 
 @_typing.final
 class ListDeliveriesResponse(_message.Message):
-    """A page of deliveries, oldest first."""
+    """A page of deliveries, oldest first. The log keeps the latest 10,000, and all that are pending."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

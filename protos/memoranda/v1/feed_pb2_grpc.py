@@ -97,7 +97,7 @@ class FeedServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def WatchChanges(self, request, context):
-        """Stream a workspace's changes from a cursor on, and then as they happen. gRPC only.
+        """Stream a workspace's changes from a cursor on, and then as they happen, until the key is revoked. gRPC only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -39,7 +39,7 @@ class FeedServiceStub:
     ListTenantChanges: _grpc.UnaryUnaryMultiCallable[_feed_pb2.ListTenantChangesRequest, _feed_pb2.ListChangesResponse]
     """Read the tenant-level changes, oldest first."""
     WatchChanges: _grpc.UnaryStreamMultiCallable[_feed_pb2.WatchChangesRequest, _feed_pb2.Change]
-    """Stream a workspace's changes from a cursor on, and then as they happen. gRPC only."""
+    """Stream a workspace's changes from a cursor on, and then as they happen, until the key is revoked. gRPC only."""
     CreateWebhook: _grpc.UnaryUnaryMultiCallable[_feed_pb2.CreateWebhookRequest, _feed_pb2.WebhookSecret]
     """Send a workspace's changes to a URL, signed to Standard Webhooks."""
     ListWebhooks: _grpc.UnaryUnaryMultiCallable[_feed_pb2.ListWebhooksRequest, _feed_pb2.ListWebhooksResponse]
@@ -61,7 +61,7 @@ class FeedServiceAsyncStub(FeedServiceStub):
     ListTenantChanges: _aio.UnaryUnaryMultiCallable[_feed_pb2.ListTenantChangesRequest, _feed_pb2.ListChangesResponse]  # type: ignore[assignment]
     """Read the tenant-level changes, oldest first."""
     WatchChanges: _aio.UnaryStreamMultiCallable[_feed_pb2.WatchChangesRequest, _feed_pb2.Change]  # type: ignore[assignment]
-    """Stream a workspace's changes from a cursor on, and then as they happen. gRPC only."""
+    """Stream a workspace's changes from a cursor on, and then as they happen, until the key is revoked. gRPC only."""
     CreateWebhook: _aio.UnaryUnaryMultiCallable[_feed_pb2.CreateWebhookRequest, _feed_pb2.WebhookSecret]  # type: ignore[assignment]
     """Send a workspace's changes to a URL, signed to Standard Webhooks."""
     ListWebhooks: _aio.UnaryUnaryMultiCallable[_feed_pb2.ListWebhooksRequest, _feed_pb2.ListWebhooksResponse]  # type: ignore[assignment]
@@ -98,7 +98,7 @@ class FeedServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _feed_pb2.WatchChangesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_feed_pb2.Change], _abc.AsyncIterator[_feed_pb2.Change]]:
-        """Stream a workspace's changes from a cursor on, and then as they happen. gRPC only."""
+        """Stream a workspace's changes from a cursor on, and then as they happen, until the key is revoked. gRPC only."""
 
     @_abc_1.abstractmethod
     def CreateWebhook(

@@ -27,7 +27,7 @@ from memoranda.v1 import options_pb2 as memoranda_dot_v1_dot_options__pb2
 from memoranda.v1 import resources_pb2 as memoranda_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmemoranda/v1/internal.proto\x12\x0cmemoranda.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"V\n\x13\x41uthenticateRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x0cworkspace_id\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02H\x01H\x00\x88\x01\x01\x42\x0f\n\r_workspace_id\"\xac\x02\n\x05Grant\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x10\n\x08key_name\x18\x02 \x01(\t\x12\x11\n\ttenant_id\x18\x03 \x01(\t\x12\x10\n\x08operator\x18\x04 \x01(\x08\x12.\n\x0c\x63\x61pabilities\x18\x05 \x03(\x0e\x32\x18.memoranda.v1.Capability\x12$\n\x07\x62inding\x18\x06 \x01(\x0b\x32\x13.memoranda.v1.Scope\x12\x19\n\x0cworkspace_id\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x0c\x61udience_key\x18\x08 \x01(\x0c\x12\x14\n\x0crate_limited\x18\t \x01(\x08\x12.\n\nexpires_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x0f\n\r_workspace_id\"R\n\x08OnBehalf\x12\"\n\x05grant\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.Grant\x12\"\n\x05scope\x18\x02 \x01(\x0b\x32\x13.memoranda.v1.Scope\"u\n\x1cRetrieveForEvaluationRequest\x12&\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x16.memoranda.v1.OnBehalf\x12\x0f\n\x07queries\x18\x02 \x03(\t\x12\t\n\x01k\x18\x03 \x01(\x05\x12\x11\n\tnamed_ids\x18\x04 \x03(\t\"\xd5\x02\n\x1dRetrieveForEvaluationResponse\x12I\n\nretrievals\x18\x01 \x03(\x0b\x32\x35.memoranda.v1.RetrieveForEvaluationResponse.Retrieval\x12\x17\n\x0funreachable_ids\x18\x02 \x03(\t\x12\x10\n\x08\x65mbedder\x18\x03 \x01(\t\x12I\n\x07ranking\x18\x04 \x03(\x0b\x32\x38.memoranda.v1.RetrieveForEvaluationResponse.RankingEntry\x1a\x43\n\tRetrieval\x12\x12\n\nmemory_ids\x18\x01 \x03(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x05\x12\x12\n\nlatency_ms\x18\x03 \x01(\x01\x1a.\n\x0cRankingEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"&\n\x13RebuildIndexRequest\x12\x0f\n\x07reembed\x18\x01 \x01(\x08\".\n\x0fRebuildProgress\x12\x0c\n\x04\x64one\x18\x01 \x01(\x03\x12\r\n\x05total\x18\x02 \x01(\x03\x32\xbd\x02\n\x15InternalMemoryService\x12N\n\x0c\x41uthenticate\x12!.memoranda.v1.AuthenticateRequest\x1a\x13.memoranda.v1.Grant\"\x06\xd2\xf3\x18\x02\x18\x01\x12x\n\x15RetrieveForEvaluation\x12*.memoranda.v1.RetrieveForEvaluationRequest\x1a+.memoranda.v1.RetrieveForEvaluationResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12Z\n\x0cRebuildIndex\x12!.memoranda.v1.RebuildIndexRequest\x1a\x1d.memoranda.v1.RebuildProgress\"\x06\xd2\xf3\x18\x02\x18\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmemoranda/v1/internal.proto\x12\x0cmemoranda.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"i\n\x13\x41uthenticateRequest\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x0cworkspace_id\x18\x02 \x01(\tB\x06\xca\xf3\x18\x02H\x01H\x00\x88\x01\x01\x12\x11\n\tuncounted\x18\x03 \x01(\x08\x42\x0f\n\r_workspace_id\"\xac\x02\n\x05Grant\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x10\n\x08key_name\x18\x02 \x01(\t\x12\x11\n\ttenant_id\x18\x03 \x01(\t\x12\x10\n\x08operator\x18\x04 \x01(\x08\x12.\n\x0c\x63\x61pabilities\x18\x05 \x03(\x0e\x32\x18.memoranda.v1.Capability\x12$\n\x07\x62inding\x18\x06 \x01(\x0b\x32\x13.memoranda.v1.Scope\x12\x19\n\x0cworkspace_id\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x0c\x61udience_key\x18\x08 \x01(\x0c\x12\x14\n\x0crate_limited\x18\t \x01(\x08\x12.\n\nexpires_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x0f\n\r_workspace_id\"R\n\x08OnBehalf\x12\"\n\x05grant\x18\x01 \x01(\x0b\x32\x13.memoranda.v1.Grant\x12\"\n\x05scope\x18\x02 \x01(\x0b\x32\x13.memoranda.v1.Scope\"u\n\x1cRetrieveForEvaluationRequest\x12&\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x16.memoranda.v1.OnBehalf\x12\x0f\n\x07queries\x18\x02 \x03(\t\x12\t\n\x01k\x18\x03 \x01(\x05\x12\x11\n\tnamed_ids\x18\x04 \x03(\t\"\xd5\x02\n\x1dRetrieveForEvaluationResponse\x12I\n\nretrievals\x18\x01 \x03(\x0b\x32\x35.memoranda.v1.RetrieveForEvaluationResponse.Retrieval\x12\x17\n\x0funreachable_ids\x18\x02 \x03(\t\x12\x10\n\x08\x65mbedder\x18\x03 \x01(\t\x12I\n\x07ranking\x18\x04 \x03(\x0b\x32\x38.memoranda.v1.RetrieveForEvaluationResponse.RankingEntry\x1a\x43\n\tRetrieval\x12\x12\n\nmemory_ids\x18\x01 \x03(\t\x12\x0e\n\x06tokens\x18\x02 \x01(\x05\x12\x12\n\nlatency_ms\x18\x03 \x01(\x01\x1a.\n\x0cRankingEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"&\n\x13RebuildIndexRequest\x12\x0f\n\x07reembed\x18\x01 \x01(\x08\".\n\x0fRebuildProgress\x12\x0c\n\x04\x64one\x18\x01 \x01(\x03\x12\r\n\x05total\x18\x02 \x01(\x03\x32\xbd\x02\n\x15InternalMemoryService\x12N\n\x0c\x41uthenticate\x12!.memoranda.v1.AuthenticateRequest\x1a\x13.memoranda.v1.Grant\"\x06\xd2\xf3\x18\x02\x18\x01\x12x\n\x15RetrieveForEvaluation\x12*.memoranda.v1.RetrieveForEvaluationRequest\x1a+.memoranda.v1.RetrieveForEvaluationResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12Z\n\x0cRebuildIndex\x12!.memoranda.v1.RebuildIndexRequest\x1a\x1d.memoranda.v1.RebuildProgress\"\x06\xd2\xf3\x18\x02\x18\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,23 +45,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INTERNALMEMORYSERVICE'].methods_by_name['RebuildIndex']._loaded_options = None
   _globals['_INTERNALMEMORYSERVICE'].methods_by_name['RebuildIndex']._serialized_options = b'\322\363\030\002\030\001'
   _globals['_AUTHENTICATEREQUEST']._serialized_start=136
-  _globals['_AUTHENTICATEREQUEST']._serialized_end=222
-  _globals['_GRANT']._serialized_start=225
-  _globals['_GRANT']._serialized_end=525
-  _globals['_ONBEHALF']._serialized_start=527
-  _globals['_ONBEHALF']._serialized_end=609
-  _globals['_RETRIEVEFOREVALUATIONREQUEST']._serialized_start=611
-  _globals['_RETRIEVEFOREVALUATIONREQUEST']._serialized_end=728
-  _globals['_RETRIEVEFOREVALUATIONRESPONSE']._serialized_start=731
-  _globals['_RETRIEVEFOREVALUATIONRESPONSE']._serialized_end=1072
-  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RETRIEVAL']._serialized_start=957
-  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RETRIEVAL']._serialized_end=1024
-  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RANKINGENTRY']._serialized_start=1026
-  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RANKINGENTRY']._serialized_end=1072
-  _globals['_REBUILDINDEXREQUEST']._serialized_start=1074
-  _globals['_REBUILDINDEXREQUEST']._serialized_end=1112
-  _globals['_REBUILDPROGRESS']._serialized_start=1114
-  _globals['_REBUILDPROGRESS']._serialized_end=1160
-  _globals['_INTERNALMEMORYSERVICE']._serialized_start=1163
-  _globals['_INTERNALMEMORYSERVICE']._serialized_end=1480
+  _globals['_AUTHENTICATEREQUEST']._serialized_end=241
+  _globals['_GRANT']._serialized_start=244
+  _globals['_GRANT']._serialized_end=544
+  _globals['_ONBEHALF']._serialized_start=546
+  _globals['_ONBEHALF']._serialized_end=628
+  _globals['_RETRIEVEFOREVALUATIONREQUEST']._serialized_start=630
+  _globals['_RETRIEVEFOREVALUATIONREQUEST']._serialized_end=747
+  _globals['_RETRIEVEFOREVALUATIONRESPONSE']._serialized_start=750
+  _globals['_RETRIEVEFOREVALUATIONRESPONSE']._serialized_end=1091
+  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RETRIEVAL']._serialized_start=976
+  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RETRIEVAL']._serialized_end=1043
+  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RANKINGENTRY']._serialized_start=1045
+  _globals['_RETRIEVEFOREVALUATIONRESPONSE_RANKINGENTRY']._serialized_end=1091
+  _globals['_REBUILDINDEXREQUEST']._serialized_start=1093
+  _globals['_REBUILDINDEXREQUEST']._serialized_end=1131
+  _globals['_REBUILDPROGRESS']._serialized_start=1133
+  _globals['_REBUILDPROGRESS']._serialized_end=1179
+  _globals['_INTERNALMEMORYSERVICE']._serialized_start=1182
+  _globals['_INTERNALMEMORYSERVICE']._serialized_end=1499
 # @@protoc_insertion_point(module_scope)

@@ -6,7 +6,6 @@ from memoranda_common.postgres import Database
 from memoranda_common.rpc import server
 from memoranda_common.rpc.idempotency import Idempotency
 from memoranda_common.rpc.service import Service
-from memoranda_feed.changes.keys import RecheckingAuthenticator
 from memoranda_feed.changes.listing import Listing
 from memoranda_feed.changes.watching import Watching
 from memoranda_feed.relay.embedded import EmbeddedBus
@@ -23,11 +22,10 @@ from memoranda_feed.webhooks.upkeep import Upkeep
 def build() -> Service:
     url = settings.load(settings.MainDatabase).database_url
     db = Database(url, "memoranda_feed")
-    authenticator = RecheckingAuthenticator(Authenticator.through_memory_service().look_up)
     nats = settings.load(NatsSettings)
     bus = JetStreamBus(nats) if nats.nats_url else EmbeddedBus()
     listing = Listing(db)
-    watching = Watching(url, listing, authenticator)
+    watching = Watching(url, listing)
     sender = Sender(settings.load(WebhookSettings))
     registry = Registry(db, sender)
     for_dispatch, for_queueing, for_upkeep = Session(url), Session(url), Session(url)
@@ -44,7 +42,7 @@ def build() -> Service:
             "RotateWebhookSecret": registry.rotate_secret,
             "ListDeliveries": registry.list_deliveries,
         },
-        authenticator=authenticator,
+        authenticator=Authenticator.through_memory_service(),
         idempotency=Idempotency(db, {}),
         resources=[
             db.running,

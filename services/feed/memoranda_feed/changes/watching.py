@@ -1,7 +1,6 @@
 """The feed as a stream. A watch reads pages from Postgres like any reader, and is told when to look."""
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
@@ -11,37 +10,29 @@ from memoranda_common.access.caller import Caller
 from memoranda_common.fields import optional
 from memoranda_common.paging import Page
 from memoranda_common.workers import Worker
-from memoranda_feed.changes.keys import RecheckingAuthenticator
 from memoranda_feed.changes.listing import Listing
 from memoranda_feed.session import Session
 
 PAGE_ROWS = 500
-POLL_SECONDS = 1  # the relay announces nothing while the bus is down
-RECHECK_SECONDS = 1.5
+POLL_SECONDS = 2  # the relay announces nothing while the bus is down
 
 
 class Watching:
-    def __init__(self, url: str, listing: Listing, authenticator: RecheckingAuthenticator) -> None:
+    def __init__(self, url: str, listing: Listing) -> None:
         self.worker = Worker("listening for changes", self._listen, 1)
         self._session = Session(url)
         self._listing = listing
-        self._authenticator = authenticator
         self._watches: dict[str, set[asyncio.Event]] = defaultdict(set)
 
     async def watch_changes(self, caller: Caller, request: WatchChangesRequest) -> AsyncIterator[Change]:
         page = Page(int(optional(request, "cursor", 0)), PAGE_ROWS)
-        checked_at = time.monotonic()
         with self._told_of(str(caller.workspace)) as moved:
             while True:
                 moved.clear()
                 changes = await self._listing.read(caller, caller.workspace, request, page)
-                for change in (*changes, None):  # the key is checked between rows too, since a reader may be slow
-                    if time.monotonic() - checked_at > RECHECK_SECONDS:
-                        await self._authenticator.recheck(caller)
-                        checked_at = time.monotonic()
-                    if change:
-                        yield change
-                        page = Page(int(change.seq), PAGE_ROWS)
+                for change in changes:
+                    yield change
+                    page = Page(int(change.seq), PAGE_ROWS)
                 if len(changes) <= PAGE_ROWS:
                     with suppress(TimeoutError):
                         async with asyncio.timeout(POLL_SECONDS):

@@ -7,7 +7,7 @@ from memoranda_memory.app import App, Feature
 
 async def authenticate(app: App, caller: Caller, request: AuthenticateRequest) -> Grant:
     """Past our own cache, because the asking service has one too and the two delays would add up."""
-    return await app.authenticator.look_up(request.key, optional_id(request, "workspace_id"))
+    return await app.authenticator.look_up(request.key, optional_id(request, "workspace_id"), request.uncounted)
 
 
 def feature(app: App) -> Feature:

@@ -46,7 +46,7 @@ class Grants:
         self._db = db
         self._operator_hash = secret_hash(settings.load(OperatorSettings).operator_key)
 
-    async def look_up(self, secret: str, workspace_id: UUID | None) -> Grant:
+    async def look_up(self, secret: str, workspace_id: UUID | None, uncounted: bool) -> Grant:
         digest = secret_hash(secret)
         if hmac.compare_digest(digest, self._operator_hash):
             return Grant(operator=True)
@@ -55,7 +55,7 @@ class Grants:
             raise ApiError("unauthenticated", "the key is unknown or revoked")
         key_id, name, tenant_id, capabilities, bound_workspace, application, agent, user, *rest = row
         expires_at, per_minute, audience_key, reached_workspace = rest
-        if per_minute and not await self._db.execute(_TAKE_TOKEN, (key_id,)):
+        if per_minute and not uncounted and not await self._db.execute(_TAKE_TOKEN, (key_id,)):
             detail = f"the key is limited to {per_minute} requests a minute"
             raise ApiError("rate_limited", detail, retryAfter=math.ceil(60 / per_minute))
         return Grant(
