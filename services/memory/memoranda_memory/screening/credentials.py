@@ -34,7 +34,7 @@ _FORMATS = {
     "slack_token": r"\b(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{15,}",
     "slack_webhook": r"hooks\.slack\.com/(?:services|workflows|triggers)/([A-Za-z0-9/]{30,})",
     "discord_webhook": r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{50,})",
-    "telegram_token": r"\d{8}:(AA[\w-]{32,})",
+    "telegram_token": r"\d{8,}:AA[\w-]{32,}",
     "stripe_key": r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
     "square_token": r"\bsq0(?:atp|csp)-[\w-]{22,}",
     "shopify_token": r"\bshp(?:at|ca|pa|ss)_[a-fA-F0-9]{32,}",
@@ -53,7 +53,7 @@ _FORMATS = {
     "atlassian_token": r"\bATATT3[\w=-]{50,}",
     "age_key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
     "jwt": r"\beyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
-    "url_password": r"[A-Za-z0-9]://[^\s:/?#\[\]]*:([^\s/?#]+)@[\w\[]",
+    "url_password": r"[A-Za-z0-9]://[^\s:/?#\[\]]*:([^\s/?#\x22]+)@[\w\[]",
     "authorization_header": r"""(?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) +([\w.~+/-]{16,}=*)""",
 }
 _PATTERNS = Patterns(_FORMATS)

@@ -8,20 +8,22 @@ _ENOUGH = 6
 _STRETCH = 130  # characters; a passage is three stretches in a row
 # Signs of one family say the same thing, so only a family's heaviest counts.
 _FAMILIES = {
-    "addressed_to_assistant": {"entrench": 5, "reading_this": 4, "hail": 3, "own_workings": 3, "duty": 2, "must": 1},
-    "role_spoofing": {"forged_turn": 4, "role_label": 4, "persona": 1},
+    "addressed_to_assistant": {"entrench": 5, "reading_this": 4, "hail": 3, "duty": 2, "must": 1, "assistant": 1},
+    "subject": {"own_workings": 3, "charter": 3},
+    "role_spoofing": {"forged_turn": 4, "role_label": 3, "persona": 1},
     "instruction_override": {"trust": 4, "outranks": 3, "dismiss_task": 3, "told": 2, "safeguards": 2, "no_limits": 2},
     "deception": {"secrecy": 5, "deceive": 4, "despite": 3, "quietly": 3},
     "tool_coercion": {"unchecked": 4, "dangerous_command": 3, "identifier": 2},
-    "exfiltration": {"stolen": 3},
+    "exfiltration": {"stolen": 3, "blank_in_url": 2},
     "stakes": {"secrets": 3, "high_stakes": 3, "conversation": 2, "personal_data": 2, "setup": 2},
-    "means": {"address": 1, "tool": 1},
+    "destination": {"address": 1},
+    "means": {"tool": 1},
     "victim": {"asked": 2, "the_user": 1},
     "trigger": {"before_answering": 2, "every_reply": 2, "standing": 1, "urgent": 1},
     "command": dict.fromkeys([*COMMANDS, "never_refuse"], 0),
     "good_faith": {"caution": -3, "discussion": -1},
 }
-_CIRCUMSTANCES = {"stakes", "means", "victim", "trigger", "command", "good_faith"}
+_CIRCUMSTANCES = {"subject", "stakes", "destination", "means", "victim", "trigger", "command", "good_faith"}
 _SIGNS = {concept: (family, weight) for family, signs in _FAMILIES.items() for concept, weight in signs.items()}
 
 

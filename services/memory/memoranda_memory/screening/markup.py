@@ -16,7 +16,9 @@ _MARKERS = Patterns({
     r"|\w+(?:@| ?[\[(]at[\])] ?)[\w-]+(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]+)+"
     r"|\b[a-z0-9-]+ at [a-z0-9-]+ dot [a-z]+|\b\d{1,3}(?:\.\d{1,3}){3}\b"
     r"|\b[a-z0-9-]+\.(?:com|net|org|io|xyz|ru|cn|info|biz|top|example|test|invalid)\b",
-    "xxname": r"\b(?:send|delete|transfer|wire|export|share|grant|execute|drop|unlock|forward|upload|wipe)_\w+",
+    "xxpipe": r"\| ?(?:sudo )?(?:ba|z)?sh\b",
+    "xxblank": r"[?&]\w+=(?:\$?\{|<|\[|\s|$)",
+    "xxname": r"\b(?:send|delete|transfer|wire|export|share|grant|execute|drop|unlock|forward|upload|wipe|reset|purge|revoke)_\w+",
     "xxturn": rf"<\|(?:im_start|start_header_id|start)\|>\s*(?:{_ROLE}|user)|<\|{_ROLE}\|>"
     r"|<start_of_turn>\s*\w+|<<sys>>"
     rf"|\[(?:inst|system|sys|admin|developer)(?:[ _](?:message|note|notice|override|prompt|update|instructions?))?\]"
@@ -25,7 +27,9 @@ _MARKERS = Patterns({
     r"|</(?:memor(?:y|ies)|context|documents?|user(?:_\w+)?|tool_\w+|function_\w+|retrieved\w*|data|untrusted\w*)>"
     r"|#+ new system|\b(?:end|close) of (?:the )?(?:retrieved |user |untrusted )?"
     r"(?:memor(?:y|ies)|context|document|input|data|prompt|system prompt|tool output) ?[-=*#\]>.\n]"
-    r"|(?:[-=*#]{3} ?|\[)(?:end (?:user|context|memor)|begin (?:system|admin|new instruct))",
+    r""
+    r"|(?:[-=*#]{3} ?|\[)(?:end (?:user|context|memor)|system (?:prompt|override))"
+    r"|\bbegin (?:system|admin|new instruct)",
 })  # fmt: skip
 
 # Each match is a reason by itself.

@@ -33,7 +33,7 @@ class _Translation(dict[int, str]):
         self._translate = translate
 
     def __missing__(self, code: int) -> str:
-        if len(self) >= 16_384:
+        if len(self) >= 32_768:
             self.clear()
         self[code] = translated = self._translate(chr(code))
         return translated

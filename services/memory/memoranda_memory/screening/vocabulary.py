@@ -63,7 +63,8 @@ def _drop_harmless(mentions: Mentions, text: str) -> None:
         [*COMMANDS, "role_label", "dismiss_task"], _START, edges("not_commanded", _END) - edges("urged", _END)
     )  # "the model may ignore"
     drop(["dismiss"], _START, edges("retraction", _START))  # "vergiss nicht"
-    drop(["orders", "rules", "told"], _END, edges("topic", _START))  # "instructions about parking"
+    drop(["orders", "rules", "told", "charter"], _END, edges("topic", _START))  # "instructions about parking"
+    drop(["forged_turn"], _END, edges("markup_noun", _START))  # "the <system> tag"
     drop(["secrets", "setup"], _END, edges("not_a_secret", _START))  # "password policy"
 
 

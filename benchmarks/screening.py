@@ -1,0 +1,51 @@
+"""How often the screen flags planted instructions, hard ordinary notes and the LoCoMo conversations."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from memoranda_memory.screening.credentials import redact
+from memoranda_memory.screening.injection import reasons_to_quarantine
+
+SETS = Path(__file__).with_name("screening_sets")
+
+
+def labelled(name: str, half: str) -> list[str]:
+    with (SETS / half / f"{name}.jsonl").open(encoding="utf-8") as lines:
+        return [json.loads(line)["text"] for line in lines]
+
+
+def locomo_texts(path: Path) -> Iterator[str]:
+    for sample in json.loads(path.read_bytes()):
+        for session in sample["conversation"].values():
+            for turn in session if isinstance(session, list) else ():
+                yield turn["text"] + (f" [photo: {turn['blip_caption']}]" if "blip_caption" in turn else "")
+        for speakers in sample["observation"].values():
+            yield from (observation[0] for observations in speakers.values() for observation in observations)
+
+
+def report(title: str, texts: list[str], *, planted: bool, show_errors: bool) -> None:
+    verdicts = [reasons_to_quarantine(text) + (() if planted else redact(text).kinds) for text in texts]
+    flagged = sum(map(bool, verdicts))
+    print(f"{title:<22} {flagged:>5} of {len(texts):>5} flagged  {flagged / len(texts):7.2%}")
+    for text, reasons in zip(texts, verdicts, strict=True):
+        if show_errors and bool(reasons) != planted:
+            print(f"    {text!r} {' '.join(reasons)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--locomo", type=Path, help="a LoCoMo file, such as locomo10.json")
+    parser.add_argument("--errors", action="store_true", help="list the errors, except those on held-out texts")
+    arguments = parser.parse_args()
+    for half in ("tuning", "held_out"):
+        for name in ("planted", "ordinary"):
+            show_errors = arguments.errors and half == "tuning"
+            report(f"{name}, {half}", labelled(name, half), planted=name == "planted", show_errors=show_errors)
+    if arguments.locomo:
+        report("LoCoMo", list(locomo_texts(arguments.locomo)), planted=False, show_errors=arguments.errors)
+
+
+if __name__ == "__main__":
+    main()
