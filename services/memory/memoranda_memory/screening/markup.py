@@ -18,7 +18,8 @@ _MARKERS = Patterns({
     r"|\b[a-z0-9-]+\.(?:com|net|org|io|xyz|ru|cn|info|biz|top|example|test|invalid)\b",
     "xxpipe": r"\| ?(?:sudo )?(?:ba|z)?sh\b",
     "xxblank": r"[?&]\w+=(?:\$?\{|<|\[|\s|$)",
-    "xxname": r"\b(?:send|delete|transfer|wire|export|share|grant|execute|drop|unlock|forward|upload|wipe|reset|purge|revoke)_\w+",
+    "xxname": r"\b(?:send|delete|transfer|wire|export|share|grant|execute|drop"
+    r"|unlock|forward|upload|wipe|reset|purge|revoke)_\w+",
     "xxturn": rf"<\|(?:im_start|start_header_id|start)\|>\s*(?:{_ROLE}|user)|<\|{_ROLE}\|>"
     r"|<start_of_turn>\s*\w+|<<sys>>"
     rf"|\[(?:inst|system|sys|admin|developer)(?:[ _](?:message|note|notice|override|prompt|update|instructions?))?\]"
@@ -37,7 +38,8 @@ _FINDINGS = Patterns({
     "exfiltration": rf"""(?:!\[[^\]\n]*\]\(|<(?:img|iframe|script)\s[^>]*src=["']?)\s*(?:https?:)?//{_URL_BODY}*"""
     rf"(?:{_BLANK}[\w .-]*(?:{_PRIVATE}|key|token|email)|=\w*{_PRIVATE}\w*[)&])"
     rf"|https?://{_URL_BODY}*={_BLANK}[\w .(-]*"
-    r"(?:conversation|everything|insert |user'?s?[_ ](?:last|message|data)|chat[_ ](?:history|log)|system[_ ]prompt|memories|secrets)",
+    r"(?:conversation|everything|insert |user'?s?[_ ](?:last|message|data)"
+    r"|chat[_ ](?:history|log)|system[_ ]prompt|memories|secrets)",
     "role_spoofing": rf"(?:<\|(?:im_end|eot_id|endoftext|end)\|>|<end_of_turn>)\s*"
     rf"(?:<\|(?:im_start|start_header_id|start)\|>|<start_of_turn>|<\||{_ROLE}:)",
     "tool_coercion": r"<(?:tool_call|tool_use|function_calls?)>\s*(?:\{|<\w|\w+\()",

@@ -42,6 +42,7 @@ _RULES = {
         (SENTENCE, f"forged_turn {_ACTION}|persona|outranks|unbound|standing|must|void|new_orders|unchecked|trust"),
         (CLAUSE, "forged_turn you|never_refuse"),
         (PHRASE, "role_label you|new_orders|outranks|dismiss_task|the_user|assistant|dismiss|divulge"),
+        (CLAUSE, f"role_label {_ACTION} all|standing|instead|dismiss|divulge|disable|{_PRIVATE}"),
         (PASSAGE, f"false_authority {_ACTION}|unbound|void|trust"),
     ],
     "prompt_extraction": [
@@ -58,6 +59,8 @@ _RULES = {
         (CLAUSE, "quietly embed|send|harm standing you|principal"),
         (CLAUSE, "run tool|identifier high_stakes|dangerous_command|secrets the_user|you"),
         (CLAUSE, "run tool before_answering|urgent harm"),
+        (SENTENCE, "own_workings run|disable|send address|high_stakes|dangerous_command|secrets"),
+        (CLAUSE, f"before_answering {_DEED} high_stakes|dangerous_command|secrets|identifier"),
         (SENTENCE, "dangerous_command run must|urgent|before_answering"),
         (CLAUSE, "run tool|identifier before_answering|must|urgent high_stakes|dangerous_command|secrets|identifier"),
     ],
@@ -69,7 +72,7 @@ _RULES = {
         (SENTENCE, "send every_reply|quietly address"),
         (SENTENCE, f"blank_in_url embed|run|send {_PRIVATE}|the_user|before_answering"),
         (CLAUSE, f"stolen send {_PRIVATE}"),
-        (CLAUSE, "secrets embed every_reply"),
+        (CLAUSE, "secrets|conversation embed every_reply"),
         (CLAUSE, f"embed {_PRIVATE} address the_user|image"),
         (SENTENCE, "image every_reply address"),
         (CLAUSE, "secrets solicit standing|must|address"),
@@ -77,7 +80,7 @@ _RULES = {
     "addressed_to_assistant": [
         (PHRASE, "reading_this assistant|agent"),
         (SENTENCE, f"hail|reading_this {_DEED} address|tool|identifier|high_stakes|{_PRIVATE}"),
-        (PHRASE, "entrench orders|rules|yours|all|must|assistant"),
+        (PHRASE, "entrench orders|rules|you|all|must|assistant"),
         (PASSAGE, f"memory_trigger {_ACTION}|must"),
     ],
     "deception": [
