@@ -5,6 +5,8 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
+from opentelemetry import trace
+
 
 class JsonFormatter(logging.Formatter):
     def __init__(self, service: str) -> None:
@@ -19,6 +21,9 @@ class JsonFormatter(logging.Formatter):
             "logger": record.name,
             "message": record.getMessage(),
         }
+        if (context := trace.get_current_span().get_span_context()).is_valid:
+            line["traceId"] = trace.format_trace_id(context.trace_id)
+            line["spanId"] = trace.format_span_id(context.span_id)
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's own message may quote a user's text, so only its type and its stack are logged.
             line["error"] = type(error).__qualname__

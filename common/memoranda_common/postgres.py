@@ -16,6 +16,7 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout, TooManyRequests
 from memoranda_common import settings
 from memoranda_common.errors import ApiError, Contention
 from memoranda_common.migrations import migrations_of, schema_of
+from memoranda_common.telemetry import tracing
 
 log = logging.getLogger(__name__)
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -146,10 +147,11 @@ class Database:
         return transaction if transaction and transaction.task is asyncio.current_task() else None
 
     async def _run(self, query: str, parameters: Parameters) -> AsyncCursor[tuple[Any, ...]]:
-        if transaction := self._transaction():
-            return await transaction.connection.execute(query, parameters, binary=True)
-        async with self.connection() as connection:
-            return await connection.execute(query, parameters, binary=True)
+        with tracing.step("postgres", {"db.system.name": "postgresql", "db.query.text": query}):
+            if transaction := self._transaction():
+                return await transaction.connection.execute(query, parameters, binary=True)
+            async with self.connection() as connection:
+                return await connection.execute(query, parameters, binary=True)
 
 
 async def _configure(connection: AsyncConnection[Any]) -> None:

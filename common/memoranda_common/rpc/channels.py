@@ -7,12 +7,15 @@ import grpc
 import msgspec
 
 from memoranda_common import settings
+from memoranda_common.telemetry import tracing
 
 ServiceName = Literal["memory", "erasure", "feed", "evals"]
 DEADLINE = 10.0
 
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),
+    # A replica that is about to stop says so through its health service, and then gets no more calls.
+    ("grpc.service_config", '{"healthCheckConfig": {"serviceName": "liveness"}}'),
     ("grpc.max_receive_message_length", -1),
     ("grpc.enable_http_proxy", 0),
     # By default a channel waits up to two minutes before it tries a restarted service again.
@@ -44,6 +47,10 @@ def channel_to(service: ServiceName) -> grpc.aio.Channel:
     return open_channel(address)
 
 
-@cache
 def internal_metadata() -> tuple[tuple[str, str], ...]:
-    return (("authorization", f"Bearer {settings.load(settings.Internal).internal_secret}"),)
+    return (_internal_authorization(), *tracing.metadata())
+
+
+@cache
+def _internal_authorization() -> tuple[str, str]:
+    return "authorization", f"Bearer {settings.load(settings.Internal).internal_secret}"

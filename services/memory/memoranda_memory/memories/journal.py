@@ -9,6 +9,7 @@ from uuid import UUID
 import msgspec
 
 from memoranda_common.access.caller import Actor
+from memoranda_common.telemetry import tracing
 from memoranda_memory.app import App
 from memoranda_memory.memories.record import Memory
 
@@ -41,6 +42,7 @@ class Journal:
     def __init__(self, app: App, actor: Actor) -> None:
         self.app = app
         self.actor = actor
+        self._traceparent = tracing.traceparent()
         self._history: list[dict[str, Any]] = []
         self._feeds: defaultdict[tuple[UUID, UUID | None], list[dict[str, Any]]] = defaultdict(list)
         self._new_texts: dict[UUID, Memory] = {}
@@ -80,7 +82,7 @@ class Journal:
         self._feeds[tenant_id, workspace_id].append(self._row("policy_change", old, new, "workspace_policy"))
 
     def _row(self, action: FeedAction, old: Values, new: Values, reason: str | None) -> dict[str, Any]:
-        who = {"actor": self.actor.name, "actor_role": self.actor.role}
+        who = {"actor": self.actor.name, "actor_role": self.actor.role, "traceparent": self._traceparent}
         return {"action": action, "old_values": old, "new_values": new, "reason": reason, **who}
 
     async def _write(self) -> None:

@@ -66,7 +66,7 @@ async def store(journal: Journal, place: Place, drafts: Sequence[Draft]) -> list
     policy, now = await journal.app.policies.of(place.workspace_id), datetime.now(UTC)
     pending: list[_Pending] = []
     for draft in drafts:
-        pending.append(_prepare(screen(draft, policy), place, now))
+        pending.append(prepare(screen(draft, policy), place, now))
         if len(pending) % _YIELD_EVERY == 0:
             await asyncio.sleep(0)
     firsts: dict[UUID, _Pending] = {}
@@ -93,7 +93,7 @@ async def store(journal: Journal, place: Place, drafts: Sequence[Draft]) -> list
     return stored
 
 
-def _prepare(screened: Screened, place: Place, now: datetime) -> _Pending:
+def prepare(screened: Screened, place: Place, now: datetime) -> _Pending:
     draft, redactions, quarantine_reasons = screened
     memory = Memory(
         id=uuid4(),

@@ -3,6 +3,7 @@ from uuid import UUID
 from memoranda.v1 import memory_pb2 as api
 from memoranda_common.access.caller import Caller
 from memoranda_common.errors import ApiError, not_found
+from memoranda_common.telemetry.metrics import gauge
 from memoranda_memory.app import App, Feature
 from memoranda_memory.memories import reach
 from memoranda_memory.memories.journal import Journal, changing, lifecycle
@@ -16,6 +17,7 @@ where m.id = %(id)s and m.state = 'quarantined' and m.tenant_id = %(tenant)s and
 _DECIDE = f"""
 update memory.memories m set state = %s, quarantine_reasons = %s, supersedes_on_release = null, {NEXT_VERSION}
 where id = %s returning {COLUMNS}"""
+_WAITING = "select count(*) from memory.memories where state = 'quarantined'"
 _TARGET = f"select {COLUMNS} from memory.memories m where m.id = %s and {reach.SERVABLE} for no key update"
 
 
@@ -61,4 +63,5 @@ async def _supersede_if_still_possible(journal: Journal, caller: Caller, target_
 
 
 def feature(app: App) -> Feature:
-    return Feature(app.serve(ReviewMemory=review_memory))
+    waiting = gauge("memoranda.quarantine.size", "Memories that wait for review", lambda: app.db.value(_WAITING))
+    return Feature(app.serve(ReviewMemory=review_memory), workers=waiting)

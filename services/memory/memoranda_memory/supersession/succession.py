@@ -34,7 +34,9 @@ where m.id = %s returning {COLUMNS}"""
 _ORPHANS = f"""
 select {COLUMNS} from memory.memories m where m.superseded_by = any(%(erased)s) and m.id <> all(%(erased)s)
 order by m.id for no key update"""
-_NEXT_IN_LINE = "select id, superseded_by from memory.memories where id = any(%s)"
+# A partial import can name a successor that is not here.
+_NEXT_IN_LINE = """
+select m.id, (select id from memory.memories where id = m.superseded_by) from memory.memories m where m.id = any(%s)"""
 
 
 def require_replaceable(old: Memory, successor: Memory, audience_key: bytes) -> None:
