@@ -27,4 +27,4 @@ def start(service: str) -> None:
         OTEL_TRACES_EXPORTER=chosen("TRACES") or "none", OTEL_METRICS_EXPORTER=chosen("METRICS") or "none"
     )
     os.environ.setdefault("OTEL_SERVICE_NAME", f"memoranda-{service}")
-    OpenTelemetryConfigurator().configure()
+    OpenTelemetryConfigurator().configure()  # type: ignore[no-untyped-call]

@@ -26,7 +26,9 @@ def span(
 
 def step(name: str, attributes: Attributes | None = None) -> AbstractContextManager[None]:
     """A call out of the work that is being traced. Polling in the background leaves no spans."""
-    return _span(name, SpanKind.CLIENT, None, attributes) if _ON and trace.get_current_span().is_recording() else _NO_SPAN
+    return (
+        _span(name, SpanKind.CLIENT, None, attributes) if _ON and trace.get_current_span().is_recording() else _NO_SPAN
+    )
 
 
 def traceparent() -> str | None:
