@@ -123,7 +123,7 @@ class Follower:
 
     async def _read(self, state: _State) -> ReadLedgerResponse:
         after = LedgerPosition(
-            ledger_id=state.ledger_id, number=state.number, entry_id=state.entry_id, digest=state.digest
+            ledger_id=state.ledger_id or "", number=state.number, entry_id=state.entry_id, digest=state.digest
         )
         request = ReadLedgerRequest(after=after, open_ids=state.open_ids)
         try:

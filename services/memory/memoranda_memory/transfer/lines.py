@@ -98,7 +98,7 @@ def _read(line: ExportedMemory, place: Place, policy: Policy, now: datetime) -> 
     if given.version:  # a line of a real export, in which a confidence of zero is not just left out
         fields["confidence"] = given.confidence
     scope = Scope(**{name: fields.get(name) for name in Subject._fields})
-    written = MemoryInput(**{name: fields.get(name) for name in MemoryInput.DESCRIPTOR.fields_by_name})
+    written = MemoryInput(**{name: fields[name] for name in fields.keys() & MemoryInput.DESCRIPTOR.fields_by_name})
     validate(scope)
     validate(written)
     draft = Draft.of(Subject.of(scope), written)

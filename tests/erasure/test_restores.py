@@ -1,0 +1,149 @@
+"""pg_restore under running services, and what else can happen to the stores."""
+
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from threading import Event
+
+import pytest
+
+from memoranda_cli.stack.postgres import program
+from tests.erasure.faults import indexed_ids, memory_stopped
+from tests.support.residue import marker
+from tests.support.waiting import eventually
+
+
+def postgres_tool(stack, name, *arguments):
+    command = [program(name), "--dbname", stack.credentials["databaseUrl"], *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+class Scene:
+    """A backup, and erasures of every kind after it."""
+
+    def __init__(self, stack, folder):
+        self.stack, self.dump, self.word = stack, folder / "main.dump", marker()
+        self.admin, self.doomed = stack.new_workspace(), stack.new_workspace()
+        self.ana, self.leaver = self.admin.within(userId="ana"), self.admin.within(userId=self.word)
+        self.kept = self.ana.add("The boiler was serviced in May")
+        self.erased = [caller.add(f"secret {self.word}") for caller in (self.ana, self.leaver, self.doomed)]
+        self.key = self.admin.post("/v1/keys", name="leaked", capabilities=["read"])
+        postgres_tool(stack, "pg_dump", "--format=custom", "--file", self.dump)
+
+    def erase(self):
+        admin = self.admin.unscoped()
+        self.ana.erase(self.erased[0])
+        admin.await_erasure(self.leaver.post("/v1/erasures"))
+        admin.await_erasure(admin.delete(f"/v1/workspaces/{self.doomed.scope['workspaceId']}"))
+        admin.delete(f"/v1/keys/{self.key['id']}")
+        self.lost = self.ana.add("The boiler was replaced after the backup")
+
+    def answers(self):
+        requests = [
+            *(
+                (caller, f"/v1/memory/{memory}")
+                for caller, memory in zip((self.ana, self.leaver, self.doomed), self.erased, strict=True)
+            ),
+            (replace(self.admin, key=self.key["key"]), "/v1/memory"),
+        ]
+        return {caller.request("GET", path).status_code for caller, path in requests}
+
+    def check(self):
+        eventually(lambda: self.ana.request("POST", "/v1/memory/search", query="boiler").is_success, 60)
+        assert self.ana.search("boiler") == self.ana.listed() == [self.kept]
+        assert self.answers() == {401, 404} and self.stack.tables_holding(self.word) == []
+
+
+@pytest.mark.parametrize("options", [[], ["--jobs=2"]], ids=["serial", "parallel"])
+def test_pg_restore_under_running_services_never_serves_what_was_erased(breakable, tmp_path, options):
+    scene, restored = Scene(breakable, tmp_path), Event()
+    scene.erase()
+
+    def keep_asking():
+        seen = set()
+        while not restored.is_set():
+            seen |= scene.answers()
+        return seen
+
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(keep_asking)
+        try:
+            postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", *options, scene.dump)
+            scene.check()
+        finally:
+            restored.set()
+    assert asking.result() == {401, 404, 503}
+
+
+def test_nothing_is_served_from_half_a_restore(breakable, tmp_path):
+    scene = Scene(breakable, tmp_path)
+    scene.erase()
+    with breakable.database() as database:
+        database.execute("drop schema memory, feed cascade")
+    postgres_tool(breakable, "pg_restore", "--section=pre-data", "--section=data", scene.dump)
+    eventually(lambda: "its restore did not finish" in breakable.logs())
+    scene.ana.read(scene.kept, 503)
+    postgres_tool(breakable, "pg_restore", "--section=post-data", scene.dump)
+    scene.check()
+
+
+@pytest.mark.parametrize("index", ["older", "newer", "lost"])
+def test_the_index_follows_whatever_state_it_was_restored_to(breakable, tmp_path, index):
+    live, older = breakable.data_dir / "index", tmp_path / "index"
+    scene = Scene(breakable, tmp_path)
+    if index == "older":
+        with memory_stopped(breakable):
+            shutil.copytree(live, older)
+    scene.erase()
+    with memory_stopped(breakable):
+        postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", scene.dump)
+        if index != "newer":
+            shutil.rmtree(live)
+        if index == "older":
+            older.rename(live)
+    scene.check()
+    with memory_stopped(breakable), breakable.database() as database:
+        assert indexed_ids(breakable.data_dir, database) & {scene.kept, scene.lost, *scene.erased} == {scene.kept}
+
+
+def test_a_rollback_that_leaves_the_tables_in_place_is_noticed(breakable):
+    admin = breakable.new_workspace()
+    memory = admin.add("comes back by hand")
+    with breakable.database() as database:
+        database.execute("create temporary table copy as select * from memory.memories where id = %s", [memory])
+        database.execute("create temporary table position as select * from memory.ledger_position")
+        admin.erase(memory)
+        job = admin.get(f"/v1/memory/{memory}/erasure")["erasureId"]
+        with database.transaction():
+            database.execute("delete from memory.ledger_position; insert into memory.ledger_position table position")
+            database.execute("insert into memory.memories overriding system value table copy")
+            database.execute("delete from memory.erasures where id = %s", [job])
+    eventually(lambda: admin.request("GET", f"/v1/memory/{memory}").status_code == 404)
+
+
+def test_a_foreign_or_stale_ledger_stops_the_service_and_says_what_to_do(breakable):
+    admin = breakable.new_workspace()
+    kept, erased = admin.add("kept"), admin.add("erased")
+
+    def stops_saying(words):
+        eventually(lambda: words in breakable.logs() and not breakable.is_ready())
+        admin.read(kept, 503)
+
+    with breakable.ledger() as ledger, breakable.database() as database:
+        ((own,),) = ledger.execute("select id from erasure.ledger")
+        ledger.execute("update erasure.ledger set id = gen_random_uuid()")
+        stops_saying("belongs to another installation. Point MEMORANDA_LEDGER_URL")
+        ledger.execute("update erasure.ledger set id = %s", [own])
+        breakable.await_ready()
+
+        eventually(lambda: admin.request("DELETE", f"/v1/memory/{erased}").is_success)
+        job = admin.get(f"/v1/memory/{erased}/erasure")["erasureId"]
+        ledger.execute("delete from erasure.targets where entry_id = %s", [job])
+        ledger.execute("delete from erasure.entries where id = %s", [job])
+        ledger.execute("update erasure.ledger set head = head - 1")
+        stops_saying("is behind the main database")
+        database.execute("select memory.adopt_ledger()")
+    breakable.await_ready()
+    assert admin.listed() == [kept]
