@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from memoranda_cli.main import main
 from memoranda_cli.stack.folder import DataFolder
 from tests.support.caller import Caller
-from tests.support.residue import files_holding, marker
+from tests.support.residue import files_holding, marker, tables_holding
 from tests.support.stack import temporary_stack
 
 
@@ -30,7 +30,7 @@ def history(tmp_path_factory):
         stack.stop()
         stack.run("backup", backups / "later")
         yield SimpleNamespace(
-            stack=stack, ana=ana, word=word, kept=kept, added=added, revoked=key["key"], backups=backups
+            stack=stack, ana=ana, word=word, kept=kept, erased=erased, added=added, revoked=key["key"], backups=backups
         )
 
 
@@ -51,10 +51,11 @@ def test_later_erasures_outlast_a_restore_and_compact_removes_their_bytes(histor
     copy.run("restore", history.backups / "earlier")
     assert files_holding(copy.data_dir, history.word)
     ana = Caller(copy.start().http, history.ana.key, history.ana.scope)
-    assert ana.listed() == ana.search("ferry") == [history.kept]
+    assert ana.listed() == ana.search("ferry") == [history.kept] and ana.search("kiosk") == []
     Caller(copy.http, history.revoked, ana.scope).get("/v1/memory", 401)
     assert "already running" in copy.run("restore", history.backups / "earlier", status=1)
 
+    assert "Indexed " in reindex(copy, DataFolder(copy.data_dir).installation().internal_secret)
     copy.run("compact")
     assert ana.search("ferry") == [history.kept]
     copy.stop()
@@ -73,6 +74,13 @@ def test_an_empty_folder_takes_the_keys_and_its_ledger_catches_up(history, own_s
     assert stack.tables_holding(history.word) == []
 
 
+def test_an_outside_ledger_is_filled_once_and_merged_after(history, own_stack, postgres_url):
+    stack = own_stack(start=False, MEMORANDA_LEDGER_URL=postgres_url)
+    assert "no ledger" in stack.run("restore", history.backups / "later")
+    assert "repeats every later erasure" in stack.run("restore", history.backups / "earlier")
+    assert tables_holding(postgres_url, history.erased)
+
+
 def test_a_failed_restore_loses_nothing(history, copy, stack, tmp_path):
     stack.run("backup", tmp_path / "foreign")
     (tmp_path / "cut").write_bytes((history.backups / "earlier").read_bytes()[:-100])
@@ -87,15 +95,11 @@ def test_a_failed_restore_loses_nothing(history, copy, stack, tmp_path):
     assert copy.start().admin.within(**history.ana.scope).listed() == [history.kept, history.added]
 
 
-def test_reindex_works_from_the_service_variables(own_stack):
-    stack = own_stack()
-    admin = stack.new_workspace()
-    memory = admin.add("The ferry leaves at noon")
-    variables = {"MEMORANDA_MEMORY_ADDRESS": stack.credentials["grpc"]["memory"]}
+def reindex(stack, secret):
+    """As in a deployment, from the service variables."""
+    variables = {"MEMORANDA_MEMORY_ADDRESS": stack.credentials["grpc"]["memory"], "MEMORANDA_INTERNAL_SECRET": secret}
+    return CliRunner().invoke(main, ["reindex"], env=variables).output
 
-    def reindex(secret):
-        return CliRunner().invoke(main, ["reindex"], env=variables | {"MEMORANDA_INTERNAL_SECRET": secret})
 
-    assert "UNAUTHENTICATED" in reindex("wrong").output
-    assert "Indexed 1 " in reindex(DataFolder(stack.data_dir).installation().internal_secret).output
-    assert admin.search("ferry") == [memory]
+def test_reindex_needs_the_internal_secret(stack):
+    assert "UNAUTHENTICATED" in reindex(stack, stack.admin.key)

@@ -12,7 +12,7 @@ Report = Callable[[int, int], None]
 @contextmanager
 def step(description: str) -> Iterator[Report]:
     """Yields a function that takes how much is done, and of what total."""
-    columns = TextColumn("{task.description:<26}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    columns = TextColumn("{task.description:<28}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True)) as progress:
         task = progress.add_task(description, total=None)
         yield lambda done, total: progress.update(task, completed=done, total=total)

@@ -1,11 +1,11 @@
 """`memoranda restore`. The backup is loaded beside the live databases, and one commit puts it in their place."""
 
 import os
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import click
+import psycopg
 
 from memoranda_cli.stack.archive import LEDGER_DUMP, MAIN_DUMP, Backup
 from memoranda_cli.stack.failures import explained
@@ -37,21 +37,19 @@ def restore(folder: DataFolder, file: Path) -> None:
     backup = Backup(file)
     interrupt_on_signals()
     with running_alone(folder) as server:
-        ledger_url = os.environ.get("MEMORANDA_LEDGER_URL")
-        if not ledger_url and server.has_database(LEDGER_DATABASE):
-            ledger_url = server.url(LEDGER_DATABASE)
         try:
             _load(backup, server)
-            if ledger_url:
-                _merge(ledger_url, server)
-            _switch(backup, server, take_ledger=not ledger_url)
+            merged = _restore_ledger(backup, server)
+            _switch(backup, server)
         finally:
             server.drop_scratch_databases()
-    click.echo(f"Restored the backup of {backup.manifest.created_at}. The next start rebuilds the index.")
-    if ledger_url:
+    click.echo(
+        f"Restored the backup of {backup.manifest.created_at}. The next start brings the index into line with it."
+    )
+    if merged:
         click.echo("It also repeats every later erasure and revocation, before it serves anything.")
     else:
-        click.echo("This folder had no ledger, so erasures and revocations made after the backup are unknown here.")
+        click.echo("There was no ledger to merge, so erasures and revocations made after the backup are unknown here.")
 
 
 def _load(backup: Backup, server: Postgres) -> None:
@@ -68,18 +66,35 @@ def _load(backup: Backup, server: Postgres) -> None:
                 loaded.execute("analyze")
 
 
-def _merge(ledger_url: str, server: Postgres) -> None:
-    migrate_ledger(ledger_url)
+def _restore_ledger(backup: Backup, server: Postgres) -> bool:
+    """Merge the backup's ledger into the live one. False if there was none, and the backup's is now live."""
+    outside = os.environ.get("MEMORANDA_LEDGER_URL")
+    if outside and _is_empty(outside):
+        with step("Copying the ledger") as report:
+            backup.load(LEDGER_DUMP, outside, report)
+        return False
+    if not outside and not server.has_database(LEDGER_DATABASE):
+        server.rename_databases({NEW_LEDGER: LEDGER_DATABASE})
+        return False
+    live = outside or server.url(LEDGER_DATABASE)
+    migrate_ledger(live)
     try:
-        merge_ledger(ledger_url, server.url(NEW_LEDGER))
+        merge_ledger(live, server.url(NEW_LEDGER))
     except ForeignLedger:
+        setting, place = ("MEMORANDA_LEDGER_URL", "database") if outside else ("--data-dir", "folder")
         raise click.ClickException(
-            f"The backup is of another installation than {server.folder.path}, so their ledgers cannot be merged. "
-            "Nothing was changed. With --data-dir, name the folder that it was taken from, or an empty one."
+            f"The backup is of another installation than this {place}'s ledger, so the two cannot be merged. "
+            f"Nothing was changed. With {setting}, name the backup's own {place}, or an empty one."
         ) from None
+    return True
 
 
-def _switch(backup: Backup, server: Postgres, take_ledger: bool) -> None:
+def _is_empty(ledger_url: str) -> bool:
+    with psycopg.connect(ledger_url) as ledger:
+        return not ledger.execute("select from pg_namespace where nspname = 'erasure'").rowcount
+
+
+def _switch(backup: Backup, server: Postgres) -> None:
     folder, manifest = server.folder, backup.manifest
     # Without a workspace, the next start checks the kept key before it publishes credentials.
     installation = replace(folder.installation(), workspace_id=None)
@@ -87,10 +102,5 @@ def _switch(backup: Backup, server: Postgres, take_ledger: bool) -> None:
         installation.internal_secret, installation.operator_key = manifest.internal_secret, manifest.operator_key
         installation.api_key = manifest.api_key
     folder.save(installation)
-    if folder.index.exists():
-        shutil.rmtree(folder.index)
     renames = {MAIN_DATABASE: OLD_MAIN} if server.has_database(MAIN_DATABASE) else {}
-    renames[NEW_MAIN] = MAIN_DATABASE
-    if take_ledger:
-        renames[NEW_LEDGER] = LEDGER_DATABASE
-    server.rename_databases(renames)
+    server.rename_databases(renames | {NEW_MAIN: MAIN_DATABASE})
