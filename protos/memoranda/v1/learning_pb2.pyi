@@ -53,6 +53,9 @@ class Run(_message.Message):
     OUTCOME_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
     EPISODE_ID_FIELD_NUMBER: _builtins.int
+    GOAL_QUARANTINED_FIELD_NUMBER: _builtins.int
+    EXTRACTION_FIELD_NUMBER: _builtins.int
+    GENERATED_ID_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     goal: _builtins.str
     status: _builtins.str
@@ -60,6 +63,12 @@ class Run(_message.Message):
     outcome: Global___Outcome.ValueType
     summary: _builtins.str
     episode_id: _builtins.str
+    goal_quarantined: _builtins.bool
+    """Screening held the goal back. Only a key with `curate` is shown it."""
+    extraction: _builtins.str
+    """`pending`, `done` or `failed`, once the run was closed with `extract`."""
+    generated_id: _builtins.str
+    """In the reply that opened the run: its `runId`, if the server chose it."""
     def __init__(
         self,
         *,
@@ -69,19 +78,30 @@ class Run(_message.Message):
         outcome: Global___Outcome.ValueType = ...,
         summary: _builtins.str | None = ...,
         episode_id: _builtins.str | None = ...,
+        goal_quarantined: _builtins.bool = ...,
+        extraction: _builtins.str | None = ...,
+        generated_id: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_episode_id", b"_episode_id", "_goal", b"_goal", "_summary", b"_summary", "episode_id", b"episode_id", "goal", b"goal", "summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_episode_id", b"_episode_id", "_extraction", b"_extraction", "_generated_id", b"_generated_id", "_goal", b"_goal", "_summary", b"_summary", "episode_id", b"episode_id", "extraction", b"extraction", "generated_id", b"generated_id", "goal", b"goal", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_episode_id", b"_episode_id", "_goal", b"_goal", "_summary", b"_summary", "episode_id", b"episode_id", "goal", b"goal", "outcome", b"outcome", "run_id", b"run_id", "status", b"status", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_episode_id", b"_episode_id", "_extraction", b"_extraction", "_generated_id", b"_generated_id", "_goal", b"_goal", "_summary", b"_summary", "episode_id", b"episode_id", "extraction", b"extraction", "generated_id", b"generated_id", "goal", b"goal", "goal_quarantined", b"goal_quarantined", "outcome", b"outcome", "run_id", b"run_id", "status", b"status", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__episode_id: _TypeAlias = _typing.Literal["episode_id"]  # noqa: Y015
     _WhichOneofArgType__episode_id: _TypeAlias = _typing.Literal["_episode_id", b"_episode_id"]  # noqa: Y015
+    _WhichOneofReturnType__extraction: _TypeAlias = _typing.Literal["extraction"]  # noqa: Y015
+    _WhichOneofArgType__extraction: _TypeAlias = _typing.Literal["_extraction", b"_extraction"]  # noqa: Y015
+    _WhichOneofReturnType__generated_id: _TypeAlias = _typing.Literal["generated_id"]  # noqa: Y015
+    _WhichOneofArgType__generated_id: _TypeAlias = _typing.Literal["_generated_id", b"_generated_id"]  # noqa: Y015
     _WhichOneofReturnType__goal: _TypeAlias = _typing.Literal["goal"]  # noqa: Y015
     _WhichOneofArgType__goal: _TypeAlias = _typing.Literal["_goal", b"_goal"]  # noqa: Y015
     _WhichOneofReturnType__summary: _TypeAlias = _typing.Literal["summary"]  # noqa: Y015
     _WhichOneofArgType__summary: _TypeAlias = _typing.Literal["_summary", b"_summary"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__episode_id) -> _WhichOneofReturnType__episode_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__extraction) -> _WhichOneofReturnType__extraction | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__generated_id) -> _WhichOneofReturnType__generated_id | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__goal) -> _WhichOneofReturnType__goal | None: ...
     @_typing.overload
@@ -372,6 +392,7 @@ class GetProfileRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     cursor: _builtins.str
     limit: _builtins.int
+    """Default 500."""
     @_builtins.property
     def scope(self) -> _resources_pb2.Scope: ...
     def __init__(

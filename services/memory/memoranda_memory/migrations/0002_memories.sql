@@ -102,6 +102,5 @@ create table memory_usage (
     last_accessed_at timestamptz,
     injected bigint not null default 0,
     used bigint not null default 0,
-    ignored bigint not null default 0,
-    recent_outcomes text[] not null default '{}'
+    ignored bigint not null default 0
 ) with (fillfactor = 70);

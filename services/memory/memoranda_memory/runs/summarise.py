@@ -1,4 +1,4 @@
-"""Chooses a run's most telling sentences. A summary is their places in the entries, never a copy of them."""
+"""Chooses a run's most telling sentences."""
 
 import math
 from collections import Counter

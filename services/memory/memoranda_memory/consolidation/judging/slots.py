@@ -47,6 +47,10 @@ class Slot(NamedTuple):
     preposition: str
     holds: Holds
 
+    @property
+    def can_clash(self) -> bool:
+        return bool(self.value.family) if self.holds is Holds.ONE_OF_A_FAMILY else self.holds is not Holds.SEVERAL
+
 
 def slots_in(clause: Clause) -> list[Slot]:
     values = values_in(clause.rest)[:_MOST_SLOTS]

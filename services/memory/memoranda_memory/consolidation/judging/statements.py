@@ -32,7 +32,15 @@ class Statement:
         keys = {"wording " + " ".join(self.wording)}
         if self.assertion:
             keys.add("assertion " + " ".join(self.assertion))
-        return keys | {f"{slot.value.kind} {' '.join(sorted(slot.matter))}" for slot in self.slots}
+        for slot in self.slots:
+            matter = f"{slot.value.kind} {' '.join(sorted(slot.matter))}"
+            if self.rejected or slot.can_clash:
+                keys.add(matter)
+            # One of several values clashes only with a statement that rejects it by name.
+            keys.update(
+                f"{matter} = {part}" for part in self.rejected | (set() if slot.can_clash else slot.value.parts)
+            )
+        return keys
 
 
 def read_statement(text: str) -> Statement:

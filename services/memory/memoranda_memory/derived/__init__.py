@@ -1,0 +1,1 @@
+"""Text made from other memories: profiles, abstractions and procedures."""
