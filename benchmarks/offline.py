@@ -100,8 +100,8 @@ async def trials(items: Sequence[Item], questions: Iterable[Question]) -> list[T
     prepared = []
     for asked in questions:
         question = reading.read_question(asked.text, index.keyed, Model.configured().name)
-        query = await index_query(index, index.audiences, asked.text, question, Filters.current())
-        prepared.append(Trial(asked, question, await gather(index, query, question, FLOOR, K), index))
+        query = await index_query(index, index.audiences, asked.text, question, Filters.current(), K)
+        prepared.append(Trial(asked, question, await gather(index, query, question, FLOOR), index))
     return prepared
 
 

@@ -12,7 +12,6 @@ from memoranda_memory.retrieval.traits import TRAITS, speaker_code
 
 Column = NDArray[Any]
 
-DEPTH = 100  # hits taken from each side of the index
 REACH = 4  # the farthest that any signal looks along a run
 _OFFSETS = np.arange(-REACH, REACH + 1)
 # Similarities that lie closer together than this tell little, and are not stretched to the full scale.
@@ -22,15 +21,23 @@ _LEAST_SIMILARITY_SPAN = 0.25
 class Candidates:
     """`dense` and `lexical` run from 0 to 1, and are 0 where that side did not find the memory."""
 
-    def __init__(self, question: Question, hits: Hits, floor: float) -> None:
-        self.hits = list({hit.memory.int: hit for side in hits for hit in side}.values())
-        similarity, bm25 = self._scores(hits.dense, -1), self._scores(hits.lexical, 0)
-        self.dense = _scaled(similarity, hits.dense, _LEAST_SIMILARITY_SPAN) * question.dense_trust
-        self.lexical = _scaled(bm25, hits.lexical, 0)
-        self.shares_word = bm25 > 0
+    def __init__(self, question: Question, hits: Hits, depth: int, floor: float) -> None:
+        self.hits = list(hits.dense)
+        places = {hit.memory.int: place for place, hit in enumerate(hits.dense)}
+        bm25 = [0.0] * len(places)
+        for hit in hits.lexical:
+            if (place := places.get(hit.memory.int)) is None:
+                self.hits.append(hit)
+                bm25.append(hit.score)
+            else:
+                bm25[place] = hit.score
+        similarity = np.array([hit.score for hit in hits.dense] + [-np.inf] * (len(bm25) - len(places)))
+        self.dense = _scaled(similarity, hits.dense, depth, _LEAST_SIMILARITY_SPAN) * question.dense_trust
+        self.lexical = _scaled(np.array(bm25), hits.lexical, depth, 0)
+        self.shares_word = np.array(bm25, bool)
         self.traits = _traits(self.hits)
         self.matches = self.shares_word | (similarity >= floor) | (self.traits["fingerprint"] == question.fingerprint)
-        if len(hits.lexical) >= DEPTH:  # the list was cut, and its speaker's name is a word of every entry
+        if len(hits.lexical) == depth:  # the list was cut, and its speaker's name is a word of every entry
             self.matches |= spoken_by(question, self.traits).any(axis=1)
 
     def missing_neighbours(self, lenders: int) -> list[tuple[int, int]]:
@@ -51,10 +58,6 @@ class Candidates:
             np.concatenate([column, np.zeros(len(neighbours), column.dtype)])
             for column in (self.dense, self.lexical, self.shares_word, self.matches)
         )
-
-    def _scores(self, side: Sequence[Hit], missing: float) -> Column:
-        scores = {hit.memory.int: hit.score for hit in side}
-        return np.array([scores.get(hit.memory.int, missing) for hit in self.hits], float)
 
 
 class Runs:
@@ -97,10 +100,10 @@ def _traits(hits: Sequence[Hit]) -> Column:
     return np.frombuffer(b"".join([hit.features for hit in hits]), TRAITS)
 
 
-def _scaled(scores: Column, side: Sequence[Hit], least_span: float) -> Column:
+def _scaled(scores: Column, side: Sequence[Hit], depth: int, least_span: float) -> Column:
     """The best hit is 1, and the last of a full list 0."""
     if not side:
         return np.zeros(len(scores))
-    best, last = side[0].score, side[DEPTH - 1].score if len(side) >= DEPTH else 0
+    best, last = side[0].score, side[-1].score if len(side) == depth else 0
     span = max(best - last, least_span) or best or 1
     return np.maximum((scores - best) / span + 1, 0)

@@ -7,12 +7,13 @@ from uuid import UUID
 from cachetools import TTLCache
 
 from memoranda_memory.index.documents import Hit, Hits, Query
-from memoranda_memory.retrieval.candidates import DEPTH, Candidates
+from memoranda_memory.retrieval.candidates import Candidates
 from memoranda_memory.retrieval.facets import entry_label, speaker_label
 from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.question import Question, possible_names, without_words
 
-LEAST_LENDERS = 30  # the best matches, whose neighbours join the candidates
+LEAST_DEPTH, MOST_DEPTH = 48, 100  # hits from each side of the index; more cost time and add no recall
+LENDERS_SHARE = 4  # the best quarter of that many matches bring their neighbours along
 POINTS_AN_ENTRY = 100  # the longest content has about this many passages
 
 # Only what was found is remembered, so a new speaker counts at once.
@@ -28,20 +29,22 @@ class Index(Protocol):
 
 
 async def index_query(
-    index: Index, audiences: Sequence[UUID], text: str, question: Question, filters: Filters
+    index: Index, audiences: Sequence[UUID], text: str, question: Question, filters: Filters, limit: int
 ) -> Query:
     """A speaker's name is not embedded: it would pull in everything that they said, whatever its subject."""
     speakers = [word for word, term in possible_names(text).items() if await _is_speaker(index, audiences, term)]
-    return Query(without_words(text, speakers), question.terms, audiences, filters.labels, filters.ranges, DEPTH)
+    depth = min(max(limit, LEAST_DEPTH), MOST_DEPTH)
+    return Query(without_words(text, speakers), question.terms, audiences, filters.labels, filters.ranges, depth)
 
 
 async def gather(
-    index: Index, query: Query, question: Question, floor: float, limit: int, outdated: Collection[UUID] = ()
+    index: Index, query: Query, question: Question, floor: float, outdated: Collection[UUID] = ()
 ) -> Candidates:
     """Outdated hits are left out before anything is scored, so they lend their neighbours nothing."""
     hits = await index.search(query._replace(limit=query.limit + len(outdated)))
-    candidates = Candidates(question, Hits(*(_without(side, outdated)[: query.limit] for side in hits)), floor)
-    if places := candidates.missing_neighbours(min(max(limit, LEAST_LENDERS), DEPTH)):
+    hits = Hits(*(_without(side, outdated)[: query.limit] for side in hits))
+    candidates = Candidates(question, hits, query.limit, floor)
+    if places := candidates.missing_neighbours(query.limit // LENDERS_SHARE):
         entries = [entry_label(run, position) for run, position in places]
         wanted = query._replace(labels=[entries, *query.labels], limit=len(entries) * POINTS_AN_ENTRY)
         candidates.add(_without(await index.find(wanted), outdated))

@@ -13,7 +13,7 @@ from memoranda_memory.text.terms import terms
 MAX_CODED_TERMS = 32
 MAX_NAME_WORDS = 4
 DAY_WEIGHT = 0.3  # enough to bring a named day's memories among the candidates
-UNREAD_TRUST = 0.05  # enough to break ties
+UNREAD_TRUST = 0.001  # enough to break ties
 
 _ENGLISH_ONLY = re.compile(r"all-(?:minilm|mpnet)", re.I)
 _ASKS_WHEN = re.compile(r"\s*(?:(?:since )?when|how long|(?:[io]n )?(?:what|which) (?:year|month|date|day))\b", re.I)

@@ -39,11 +39,11 @@ async def retrieve(
     """
     checked = {} if checked is None else checked
     question = read_question(query, app.index.keyed, app.index.embedder.name)
-    request = await index_query(app.index, caller.audiences, query, question, filters)
+    request = await index_query(app.index, caller.audiences, query, question, filters, limit)
     floor = (await app.policies.of(caller.workspace)).relevance_floor
     outdated: set[UUID] = set()
     for _ in range(MAX_REFILLS):
-        candidates = await gather(app.index, request, question, floor, limit, outdated)
+        candidates = await gather(app.index, request, question, floor, outdated)
         order, scores = rank(question, candidates)
         # Once one hit has proved outdated others may be too, so all of them are checked.
         doubtful = candidates.hits if outdated else [candidates.hits[place] for place in order[:limit]]
