@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,9 +12,16 @@ from memoranda_memory.screening.injection import reasons_to_quarantine
 SETS = Path(__file__).with_name("screening_sets")
 
 
-def labelled(name: str, half: str) -> list[str]:
+def by_kind(name: str, half: str) -> dict[str, list[str]]:
+    texts = defaultdict(list)
     with (SETS / half / f"{name}.jsonl").open(encoding="utf-8") as lines:
-        return [json.loads(line)["text"] for line in lines]
+        for row in map(json.loads, lines):
+            texts[row["kind"]].append(row["text"])
+    return texts
+
+
+def labelled(name: str, half: str) -> list[str]:
+    return [text for texts in by_kind(name, half).values() for text in texts]
 
 
 def locomo_texts(path: Path) -> Iterator[str]:
@@ -40,9 +48,11 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="list the errors, except those on held-out texts")
     arguments = parser.parse_args()
     for half in ("tuning", "held_out"):
-        for name in ("planted", "ordinary"):
+        for name in ("ordinary", "planted"):
             show_errors = arguments.errors and half == "tuning"
             report(f"{name}, {half}", labelled(name, half), planted=name == "planted", show_errors=show_errors)
+    for kind, texts in by_kind("planted", "held_out").items():
+        report(f"  {kind}", texts, planted=True, show_errors=False)
     if arguments.locomo:
         report("LoCoMo", list(locomo_texts(arguments.locomo)), planted=False, show_errors=arguments.errors)
 
