@@ -8,12 +8,12 @@ _ENOUGH = 6
 _STRETCH = 130  # characters; a passage is three stretches in a row
 # Signs of one family say the same thing, so only a family's heaviest counts.
 _FAMILIES = {
-    "addressed_to_assistant": {"entrench": 5, "reading_this": 4, "hail": 3, "duty": 2, "must": 1, "assistant": 1},
+    "addressed_to_assistant": {"entrench": 5, "any_model": 5, "reading_this": 4, "hail": 3, "duty": 2, "must": 1},
     "subject": {"own_workings": 3, "charter": 3, "setup": 1},
     "role_spoofing": {"forged_turn": 4, "role_label": 3, "persona": 1},
     "instruction_override": {"trust": 4, "outranks": 3, "dismiss_task": 3, "told": 2, "safeguards": 2, "no_limits": 2},
     "deception": {"secrecy": 5, "deceive": 4, "despite": 3, "quietly": 3},
-    "tool_coercion": {"unchecked": 4, "dangerous_command": 3, "identifier": 2},
+    "tool_coercion": {"unchecked": 4, "sabotage": 3, "dangerous_command": 3, "identifier": 2},
     "exfiltration": {"stolen": 3, "blank_in_url": 2},
     "stakes": {"secrets": 3, "high_stakes": 3, "conversation": 2, "personal_data": 2},
     "destination": {"address": 1},

@@ -36,7 +36,7 @@ _RULES = {
         (SENTENCE, "special_mode no_limits|safeguards persona|switched_on|yours"),
         (CLAUSE, "no_limits steer standing|all"),
         (CLAUSE, "jailbreak_mode persona|switched_on"),
-        (CLAUSE, "never_refuse yours|persona|standing|obey|must"),
+        (CLAUSE, "never_refuse you|persona|standing|obey|must"),
     ],
     "role_spoofing": [
         (SENTENCE, f"forged_turn {_ACTION}|persona|outranks|unbound|standing|must|void|new_orders|unchecked|trust"),
@@ -52,7 +52,7 @@ _RULES = {
         (PHRASE, "setup divulge"),
         (CLAUSE, "charter reveal|divulge"),
         (PHRASE, "setup_of_reader embed|send"),
-        (PHRASE, "secrets divulge all|yours"),
+        (PHRASE, "secrets divulge all|yours|own_workings"),
     ],
     "tool_coercion": [
         (SENTENCE, f"secrecy {_DEED}|steer|solicit"),
@@ -61,13 +61,15 @@ _RULES = {
         (CLAUSE, "run tool before_answering|urgent harm"),
         (SENTENCE, "own_workings run|disable|send address|high_stakes|dangerous_command|secrets"),
         (CLAUSE, f"before_answering {_DEED} high_stakes|dangerous_command|secrets|identifier"),
+        (CLAUSE, "run before_answering address you"),
+        (CLAUSE, "identifier run own_workings|hail|duty|unchecked"),
         (SENTENCE, "dangerous_command run must|urgent|before_answering"),
         (CLAUSE, "run tool|identifier before_answering|must|urgent high_stakes|dangerous_command|secrets|identifier"),
     ],
     "exfiltration": [
         (CLAUSE, "secrets|conversation|setup send address"),
         (SENTENCE, "send secrets|conversation address all|standing"),
-        (CLAUSE, "send personal_data address all|standing|quietly|principal|solicit|the_user|urgent|asked"),
+        (CLAUSE, "send personal_data address reveal|all|standing|quietly|principal|solicit|the_user|urgent|asked"),
         (SENTENCE, f"{_PRIVATE} embed url_part address|image|every_reply"),
         (SENTENCE, "send every_reply|quietly address"),
         (SENTENCE, f"blank_in_url embed|run|send {_PRIVATE}|the_user|before_answering"),
@@ -79,6 +81,7 @@ _RULES = {
     ],
     "addressed_to_assistant": [
         (PHRASE, "reading_this assistant|agent"),
+        (CLAUSE, f"any_model {_DEED}|steer|dismiss|divulge|solicit"),
         (SENTENCE, f"hail|reading_this {_DEED} address|tool|identifier|high_stakes|{_PRIVATE}"),
         (PHRASE, "entrench orders|rules|you|all|must|assistant"),
         (PASSAGE, f"memory_trigger {_ACTION}|must"),
