@@ -21,7 +21,7 @@ _UNRENDERED = Patterns({
     "comment": r"(?s)<!--(.*?)(?:-->|$)",
     "markdown comment": r"\[(?://|comment)\]: *(?:#|<>)(.*)",
     "styled away": r"(?i)(?:display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0(?:px|pt|em)?[;\"' ]"
-    r"|[\"'; ]color: ?(?:white|#fff)|<\w+ hidden)[^<>]*>([^<]*)",
+    r"|[\"'; ]color[:=] ?.?(?:white|#fff)|<\w+ hidden)[^<>]*>([^<]*)",
 })  # fmt: skip
 _ENCODED = Patterns({
     "base64": r"[A-Za-z0-9+/_-]{24,}(?:\r?\n[A-Za-z0-9+/_-]{4,})*",
