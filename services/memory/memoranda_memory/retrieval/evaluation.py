@@ -11,7 +11,8 @@ from memoranda_memory.context.packing import MAX_TOKEN_BUDGET
 from memoranda_memory.memories.record import Memory
 from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.ranking import WEIGHTS
-from memoranda_memory.retrieval.retrieve import SEARCHABLE, retrieve_context
+from memoranda_memory.retrieval.retrieve import retrieve_context
+from memoranda_memory.retrieval.rows import searchable_ids
 
 
 async def retrieve_for_evaluation(
@@ -19,10 +20,9 @@ async def retrieve_for_evaluation(
 ) -> RetrieveForEvaluationResponse:
     caller = Caller.forwarded(request.caller)
     floor = (await app.policies.of(caller.workspace)).relevance_floor
-    named = {"ids": [UUID(text) for text in request.named_ids], "audiences": caller.audiences}
-    reachable = set(await app.db.column(f"select m.id::text {SEARCHABLE}", named))
+    reachable = set(await searchable_ids(app.db, caller, map(UUID, request.named_ids)))
     reply = RetrieveForEvaluationResponse(
-        unreachable_ids=[text for text in request.named_ids if text not in reachable],
+        unreachable_ids=[text for text in request.named_ids if UUID(text) not in reachable],
         embedder=app.index.embedder.name,
         ranking={**WEIGHTS, "relevance_floor": floor},
     )

@@ -13,7 +13,7 @@ from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.question import Question, possible_names, without_words
 
 LEAST_DEPTH, MOST_DEPTH = 48, 100  # hits from each side of the index; more cost time and add no recall
-LENDERS_SHARE = 4  # the best quarter of that many matches bring their neighbours along
+LENDERS_SHARE = 4  # where matches fill the list, only the best quarter bring their neighbours along
 POINTS_AN_ENTRY = 100  # the longest content has about this many passages
 
 # Only what was found is remembered, so a new speaker counts at once.
@@ -44,7 +44,8 @@ async def gather(
     hits = await index.search(query._replace(limit=query.limit + len(outdated)))
     hits = Hits(*(_without(side, outdated)[: query.limit] for side in hits))
     candidates = Candidates(question, hits, query.limit, floor)
-    if places := candidates.missing_neighbours(query.limit // LENDERS_SHARE):
+    plenty = candidates.matches.sum() >= query.limit
+    if places := candidates.missing_neighbours(query.limit // LENDERS_SHARE if plenty else query.limit):
         entries = [entry_label(run, position) for run, position in places]
         wanted = query._replace(labels=[entries, *query.labels], limit=len(entries) * POINTS_AN_ENTRY)
         candidates.add(_without(await index.find(wanted), outdated))

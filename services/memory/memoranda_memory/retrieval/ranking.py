@@ -27,8 +27,8 @@ WEIGHTS: Mapping[str, float] = {
     "substance": 2.0,
     "tells_name": 1.5,
     "asks": -1.4,
-    "alone": 2.0,
-    "alone_match": 6.0,
+    "alone": 1.5,
+    "alone_match": 4.5,
 }
 
 

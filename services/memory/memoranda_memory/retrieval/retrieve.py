@@ -9,19 +9,16 @@ from memoranda_common.errors import ApiError
 from memoranda_memory.app import App
 from memoranda_memory.context.packing import Packed, pack
 from memoranda_memory.index.documents import Hit
-from memoranda_memory.memories import reach
-from memoranda_memory.memories.record import COLUMNS, Memory
+from memoranda_memory.memories.record import Memory
 from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.gathering import gather, index_query
 from memoranda_memory.retrieval.question import read_question
 from memoranda_memory.retrieval.ranking import rank
+from memoranda_memory.retrieval.rows import searchable_memories
 from memoranda_memory.retrieval.traits import describes_content
 
 MAX_REFILLS = 12
 _TOKENS_A_MEMORY = 12  # a short line of context, with its date
-
-SEARCHABLE = f"from memory.memories m where m.id = any(%(ids)b) and m.state = 'active' and {reach.VISIBLE}"
-_ROWS = f"select {COLUMNS} {SEARCHABLE}"
 
 
 class Found(NamedTuple):
@@ -67,7 +64,7 @@ async def _check(
     """Adds the hits that Postgres confirms to `checked`, and returns the others."""
     unread = {hit.memory: hit.features for hit in hits if hit.memory not in checked}
     if unread:
-        for memory in await app.db.records(Memory, _ROWS, {"ids": list(unread), "audiences": caller.audiences}):
+        for memory in await searchable_memories(app.db, caller, unread):
             if filters.admit(memory) and describes_content(unread[memory.id], memory, app.index.keyed):
                 checked[memory.id] = memory
                 del unread[memory.id]
