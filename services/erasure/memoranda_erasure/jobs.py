@@ -68,6 +68,10 @@ class Jobs:
     def remember(self, entry: LedgerEntry, origin: ErasureOrigin) -> None:
         self._origins[entry.id] = origin
 
+    async def count(self, status: str) -> int:
+        query = "select count(*) from erasure.entries where status <> 'complete' and status = %s"
+        return int(await self._db.value(query, (status,)))
+
     async def wake(self) -> None:
         self.worker.wake()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 import msgspec
 
@@ -11,6 +12,7 @@ from memoranda_common.postgres import Database
 from memoranda_common.rpc import server
 from memoranda_common.rpc.idempotency import Idempotency
 from memoranda_common.rpc.service import Service
+from memoranda_common.telemetry import metrics
 from memoranda_common.workers import Worker
 from memoranda_erasure.erasing import Erasing
 from memoranda_erasure.holds import Holds
@@ -56,7 +58,16 @@ def build() -> Service:
         authenticator=authenticator,
         idempotency=Idempotency(db, {}),
         resources=[open_ledger],
-        workers=[jobs.worker, Worker("expiry", erasing.erase_expired, 2)],
+        workers=[
+            jobs.worker,
+            Worker("expiry", erasing.erase_expired, 2),
+            *metrics.gauge(
+                "memoranda.erasures.pending", "Erasures under way", partial(jobs.count, "pending"), "{erasure}"
+            ),
+            *metrics.gauge(
+                "memoranda.erasures.dead", "Erasures that await a retry", partial(jobs.count, "dead"), "{erasure}"
+            ),
+        ],
         checks=[ledger.identify],  # and never the memory service, which waits for this one
     )
 

@@ -20,6 +20,17 @@ select m.id, w.id, m.ordinal from (select id from ({WORKSPACES}) w where id >= %
        and m.ordinal > case when w.id = %(at_workspace)s then %(at_ordinal)s::bigint else 0 end
      order by ordinal limit {BATCH}) m
 limit {BATCH}"""
+_UNDER_GOALS = """
+select id from memory.memories join memory.runs r using (run_key)
+where run_key = any(%s) and r.goal is not null and position is not null"""
+# A run in which a later memory or another agent's remains loses only its goal, and passes to that memory's writer.
+_ERASE_RUNS = """
+with passed as (
+    update memory.runs r set goal = null, goal_is_quarantined = false, application_id = m.application_id,
+        agent_id = m.agent_id, created_at = greatest(clock_timestamp(), %(cutoff)s + interval '1 microsecond')
+    from unnest(%(runs)s::uuid[]) run (key), lateral (select * from memory.memories where run_key = run.key limit 1) m
+    where r.run_key = run.key returning r.run_key)
+delete from memory.runs where run_key = any(%(runs)s::uuid[]) and run_key not in (select run_key from passed)"""
 # The lock waits for the writes that are under way; later ones find the workspace closed.
 _CLOSE_WORKSPACES = f"""
 update memory.workspaces set deleted_at = now(), name = '' where id in
@@ -46,7 +57,7 @@ async def erase_batch(
             await tombstones.bury(db, order, ids)
         _, workspace_id, ordinal = rows[-1]
         return progress._replace(erased=progress.erased + len(ids), at_workspace=workspace_id, at_ordinal=ordinal), ids
-    if await (_erase_runs(db, selection) if order.kind == "subject" else _erase_belongings(db, selection)):
+    if await (_erase_runs(journal, selection) if order.kind == "subject" else _erase_belongings(db, selection)):
         return progress, []
     left, kept = await selection.count(db)
     if left:  # a write that began before the cut-off has committed behind the position
@@ -70,9 +81,18 @@ async def _close(db: Database, order: Order, selection: Selection) -> bool:
     return closed + await db.execute(_CLOSE_WORKSPACES, selection.parameters) > 0
 
 
-async def _erase_runs(db: Database, selection: Selection) -> bool:
+async def _erase_runs(journal: Journal, selection: Selection) -> bool:
+    db = journal.app.db
     some = f"select r.run_key from {each_workspace('memory.runs r', selection.runs)} r limit {BATCH}"
-    return await db.execute(f"delete from memory.runs where run_key = any(array({some}))", selection.parameters) > 0
+    # The lock waits for a write that is adding an entry, so that the next statements see it.
+    runs = await db.column(
+        f"select run_key from memory.runs where run_key = any(array({some})) for update", selection.parameters
+    )
+    if runs:
+        if under_goals := await db.column(_UNDER_GOALS, (runs,)):
+            await journal.app.withdraw_text(journal, under_goals)  # a procedure's heading quotes its entries' goal
+        await db.execute(_ERASE_RUNS, {"runs": runs, "cutoff": selection.cutoff})
+    return bool(runs)
 
 
 async def _erase_belongings(db: Database, selection: Selection) -> bool:

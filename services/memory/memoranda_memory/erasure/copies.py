@@ -14,6 +14,7 @@ from memoranda_memory.memories.journal import Journal
 from memoranda_memory.memories.record import COLUMNS, Memory
 from memoranda_memory.memories.updating import rewrite
 
+_DELIVERIES = "select run_key, memory_id from memory.deliveries where memory_id = any(%s)"
 _REVISIONS = "select memory_id, ordinal, old_value from memory.history where memory_id = any(%s) and action = 'UPDATE'"
 _CANDIDATES = f"""
 select {COLUMNS} from memory.memories m
@@ -64,6 +65,8 @@ async def _sources_by_run(db: Database, erased: Sequence[Memory], *, own_runs: b
     for memory in erased:
         if memory.run_key and own_runs:
             sources[memory.run_key].add(memory.id)
+    for run_key, memory_id in await db.rows(_DELIVERIES, ([memory.id for memory in erased],)):
+        sources[run_key].add(memory_id)
     return sources
 
 

@@ -28,11 +28,6 @@ _STATE = """
 select memory.incarnation(), reconciled_for, ledger_id::text, number, entry_id::text, digest,
        array(select id::text from memory.erasures where not (read and applied))
 from memory.installation, memory.ledger_position"""
-# With several jobs, pg_restore keeps no order, so its sessions are looked for too.
-_IS_WHOLE = """
-select exists (select from pg_constraint where conname = 'zz_restored_last' and connamespace = 'memory'::regnamespace)
-   and not exists (select from pg_stat_activity
-                   where datname = current_database() and application_name = 'pg_restore')"""
 # For a restore of some tables only, which leaves an erasure marked as applied and its memories back in place.
 _REOPEN = """
 update memory.erasures set applied = false, at_workspace = default, at_ordinal = default
@@ -110,8 +105,9 @@ class Follower:
         states = await self._db.records(_State, _STATE)
         if states and states[0].serving:
             return states[0]
-        if not states or not await self._db.value(_IS_WHOLE):
-            raise ApiError("unavailable", "the database is being restored, or its restore did not finish")
+        await self._db.execute("select memory.require_whole()")
+        if not states:
+            raise Contention
         if self._reopened_for != states[0].incarnation:
             await self._db.execute(_REOPEN)
             self._reopened_for = states[0].incarnation

@@ -9,6 +9,21 @@ create table ledger_position (
 );
 insert into ledger_position default values;
 
+-- Background work calls this before it writes: a row added halfway through a restore would clash with the backup's.
+create function require_whole() returns void language plpgsql as $$
+begin
+    if not exists (select from memory.ledger_position)
+        or not exists (select from pg_constraint
+                       where conname = 'zz_restored_last' and connamespace = 'memory'::text::regnamespace)
+        -- With several jobs, pg_restore keeps no order, so its sessions are looked for too.
+        or exists (select from pg_stat_activity where datname = current_database() and application_name = 'pg_restore')
+    then
+        raise object_not_in_prerequisite_state
+            using message = 'the database is being restored, or its restore did not finish';
+    end if;
+end
+$$;
+
 -- The ledger's entries that this database knows of. A restore rolls these back together with their effects.
 create table erasures (
     id uuid primary key,

@@ -62,12 +62,16 @@ async def import_memories(app: App, caller: Caller, request: ImportMemoriesReque
 
 
 def _is_wanted(line: Line, identities: Mapping[UUID, Identity], now: datetime) -> bool:
+    """A line that restates or quotes an erased memory is a copy of it."""
     memory = line.memory
-    merged_into_erased = (
-        line.source.merged and memory.superseded_by and identities[memory.superseded_by].standing == "erased"
+    originals = line.sources if line.source.consolidated else []
+    if line.source.merged and memory.superseded_by:
+        originals.append(memory.superseded_by)
+    return (
+        identities[memory.id].standing == "new"
+        and (memory.expires_at is None or memory.expires_at > now)
+        and all(identities[original].standing != "erased" for original in originals)
     )
-    expired = memory.expires_at is not None and memory.expires_at <= now
-    return identities[memory.id].standing == "new" and not expired and not merged_into_erased
 
 
 async def _store(

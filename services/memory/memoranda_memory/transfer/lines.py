@@ -120,7 +120,7 @@ def _read(line: ExportedMemory, place: Place, policy: Policy, now: datetime) -> 
         review_state="stale" if given.review_state else None,
         superseded_by=successor,
         superseded_at=(optional_time(given, "superseded_at") or now) if successor else None,
-        extraction="import",
+        extraction="consolidation" if line.consolidated else "import",
     )
     return Line(memory, line, history)
 
