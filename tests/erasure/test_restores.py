@@ -41,13 +41,9 @@ class Scene:
         self.lost = self.ana.add("The boiler was replaced after the backup")
 
     def answers(self):
-        requests = [
-            *(
-                (caller, f"/v1/memory/{memory}")
-                for caller, memory in zip((self.ana, self.leaver, self.doomed), self.erased, strict=True)
-            ),
-            (replace(self.admin, key=self.key["key"]), "/v1/memory"),
-        ]
+        paths = [*(f"/v1/memory/{memory}" for memory in self.erased), "/v1/memory"]
+        callers = [self.ana, self.leaver, self.doomed, replace(self.admin, key=self.key["key"])]
+        requests = zip(callers, paths, strict=True)
         return {caller.request("GET", path).status_code for caller, path in requests}
 
     def check(self):

@@ -105,7 +105,7 @@ def _read(line: ExportedMemory, place: Place, policy: Policy, now: datetime) -> 
     ownership.require_owner_field(draft.writer, draft.visibility)
 
     created_at = optional_time(given, "created_at") or now
-    memory = storing._prepare(screen(draft, policy), place, created_at).memory
+    memory = storing.prepare(screen(draft, policy), place, created_at).memory
     revisions = Screen(policy)
     history = [_screened(step, revisions) for step in line.history]
     reasons = memory.quarantine_reasons or revisions.quarantine_reasons()
