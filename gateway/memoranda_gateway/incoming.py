@@ -1,4 +1,4 @@
-"""What REST and MCP both take from an HTTP request: its headers, its key and its body."""
+"""What REST and MCP both take from an HTTP request: its headers, its key, its trace and its body."""
 
 import asyncio
 import re
@@ -35,6 +35,10 @@ def authorization(headers: Headers) -> tuple[str, str]:
     if not _BEARER.fullmatch(value):
         raise ApiError("unauthenticated", "send a key as `Authorization: Bearer KEY`")
     return "authorization", value.decode()
+
+
+def traceparent(headers: Headers) -> str:
+    return headers.get(b"traceparent", b"").decode("latin-1")
 
 
 class Body:

@@ -12,6 +12,7 @@ import uvloop
 
 from memoranda_common import logs, settings
 from memoranda_common.rpc.channels import channel_to
+from memoranda_common.telemetry import exporters
 from memoranda_gateway.app import Gateway
 from memoranda_gateway.connections import HttpProtocol
 from memoranda_gateway.services import SERVICES
@@ -64,4 +65,5 @@ class DrainingServer(uvicorn.Server):
 
 def main() -> None:
     logs.configure("gateway")
+    exporters.start("gateway")
     uvloop.run(DrainingServer(Gateway(), settings.load(Settings)).serve())

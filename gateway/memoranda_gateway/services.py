@@ -17,6 +17,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from memoranda_common.errors import ApiError
 from memoranda_common.rpc.annotations import operation_of
 from memoranda_common.rpc.channels import ServiceName, channel_to
+from memoranda_common.telemetry import tracing
 from memoranda_gateway.codec.reading import Fields
 from memoranda_gateway.codec.writing import Document, writer_of
 
@@ -44,11 +45,11 @@ class Rpc:
 
     async def call(self, request: Message, metadata: Metadata) -> Document:
         with self._calling():
-            return self._write(await self._stub(request, metadata=metadata, timeout=self.deadline))
+            return self._write(await self._stub(request, metadata=metadata + tracing.metadata(), timeout=self.deadline))
 
     async def stream(self, request: Message, metadata: Metadata) -> AsyncGenerator[Document, None]:
         with self._calling():
-            call = self._stub(request, metadata=metadata, timeout=self.deadline)
+            call = self._stub(request, metadata=metadata + tracing.metadata(), timeout=self.deadline)
             try:
                 async for reply in call:
                     yield self._write(reply)

@@ -14,6 +14,10 @@ def relay(stack):
 
 @pytest.fixture
 def own_gateway(stack):
-    """Starts further gateways before the shared services. `memory="HOST:PORT"` replaces an address."""
+    """Starts further gateways before the shared services. `memory="HOST:PORT"` replaces that address."""
     with ExitStack() as cleanup:
-        yield lambda **addresses: cleanup.enter_context(GatewayProcess(stack.credentials["grpc"] | addresses))
+
+        def start(variables=None, **addresses):
+            return cleanup.enter_context(GatewayProcess(stack.credentials["grpc"] | addresses, variables or {}))
+
+        yield start

@@ -14,20 +14,20 @@ from tests.support.waiting import eventually
 
 
 class GatewayProcess:
-    def __init__(self, addresses):
+    def __init__(self, addresses, settings):
         self.port = free_port()
         variables = {f"MEMORANDA_{name.upper()}_ADDRESS": address for name, address in addresses.items()}
-        self.environment = os.environ | variables | {"MEMORANDA_LISTEN": f"127.0.0.1:{self.port}"}
+        self.environment = os.environ | variables | settings | {"MEMORANDA_LISTEN": f"127.0.0.1:{self.port}"}
         self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=60, trust_env=False)
 
     def __enter__(self):
-        self.process = subprocess.Popen([COMMAND, "serve", "gateway"], env=self.environment)
+        self.process = subprocess.Popen([COMMAND, "serve", "gateway"], env=self.environment, stdout=subprocess.PIPE)
         eventually(self._is_ready, 60)
         return self
 
     def __exit__(self, *error):
         self.process.kill()
-        self.process.wait()
+        self.process.communicate()
         self.http.close()
 
     def serving(self, caller):

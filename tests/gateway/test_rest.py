@@ -190,7 +190,10 @@ def test_an_export_is_json_lines_that_import_takes(stack, admin, ana):
     other = stack.new_tenant()
     path, lines = f"/v1/import?workspaceId={other.scope['workspaceId']}", {"Content-Type": "application/x-ndjson"}
     assert "line 3" in problem(send(other, "POST", path, export.content + b"{", **lines), 400)["detail"]
-    assert send(other, "POST", path, export.content, **lines).json()["imported"] == 2
+    failure = json.dumps({"error": {"code": "unavailable"}}).encode()  # how an export that failed midway ends
+    assert "items[2].error" in problem(send(other, "POST", path, export.content + failure, **lines), 400)["detail"]
+    imported = send(other, "POST", path, export.content, **lines)
+    assert imported.json().get("imported") == 2, imported.text
 
 
 def test_a_client_that_offers_http_2_is_answered_in_http_1(stack, ana):

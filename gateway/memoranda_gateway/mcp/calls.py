@@ -13,7 +13,7 @@ from memoranda_gateway.codec.reading import Fields, Reader
 from memoranda_gateway.codec.schemas import Schema, Schemas
 from memoranda_gateway.codec.strings import from_string, read_query, spelt_value
 from memoranda_gateway.codec.writing import encode
-from memoranda_gateway.incoming import Headers, authorization
+from memoranda_gateway.incoming import Headers, authorization, traceparent
 from memoranda_gateway.mcp.tools import TOOLS, Tool
 from memoranda_gateway.rest.routes import route_of
 from memoranda_gateway.services import Metadata
@@ -28,10 +28,11 @@ class Connection:
 
     metadata: Metadata
     scope: Fields
+    traceparent: str
 
     @staticmethod
     def of(headers: Headers, query: bytes) -> "Connection":
-        return Connection((authorization(headers), WITHOUT_CURATE), read_query(_SCOPE, query, {}))
+        return Connection((authorization(headers), WITHOUT_CURATE), read_query(_SCOPE, query, {}), traceparent(headers))
 
     async def check_key(self) -> None:
         """Raise if the key is not a good one. A read that names no memory costs no more than the key's look-up."""

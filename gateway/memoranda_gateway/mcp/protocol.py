@@ -11,9 +11,11 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.shared.exceptions import MCPError
+from opentelemetry.trace import SpanKind
 
 from memoranda_common import json_objects
 from memoranda_common.errors import ApiError
+from memoranda_common.telemetry import metrics, tracing
 from memoranda_gateway.mcp.calls import Binding, bindings
 from memoranda_gateway.mcp.tools import INSTRUCTIONS
 
@@ -61,7 +63,9 @@ def http_transport() -> StreamableHTTPSessionManager:
 
 async def _call_rpc(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
     request: Any = context.request
-    reply = await bindings()[params.name].call(params.arguments or {}, request.state.connection)
+    binding, connection = bindings()[params.name], request.state.connection
+    with tracing.span(f"MCP {params.name}", SpanKind.SERVER, connection.traceparent), metrics.timed(binding.tool.rpc):
+        reply = await binding.call(params.arguments or {}, connection)
     return types.CallToolResult(content=[types.TextContent(text=json_objects.render(reply))], structured_content=reply)
 
 
