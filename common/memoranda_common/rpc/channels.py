@@ -7,6 +7,7 @@ import grpc
 import msgspec
 
 from memoranda_common import settings
+from memoranda_common.rpc import tls
 from memoranda_common.telemetry import tracing
 
 ServiceName = Literal["memory", "erasure", "feed", "evals"]
@@ -35,6 +36,8 @@ class Addresses(msgspec.Struct, frozen=True):
 
 
 def open_channel(address: str) -> grpc.aio.Channel:
+    if credentials := tls.client_credentials():
+        return grpc.aio.secure_channel(address, credentials, _OPTIONS)
     return grpc.aio.insecure_channel(address, _OPTIONS)
 
 
