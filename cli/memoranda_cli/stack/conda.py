@@ -23,7 +23,8 @@ def installed(name: str, *specs: str) -> Path:
             click.echo(f"Installing {', '.join(specs)} from conda-forge into {prefix} (once)", err=True)
             shutil.rmtree(prefix, ignore_errors=True)
             # A process of its own gives the solver's memory back when it ends.
-            if subprocess.run([sys.executable, "-P", "-m", __name__, prefix, *specs]).returncode:
+            installer = [sys.executable, "-P", "-m", __name__, str(prefix), *specs]
+            if subprocess.run(installer, pass_fds=[lock.fileno()]).returncode:
                 raise click.ClickException(f"Could not install {name}. The first use needs access to conda-forge.")
             receipt.write_text(wanted)
     return prefix / "bin"
@@ -46,5 +47,7 @@ async def _install(prefix: str, specs: list[str]) -> None:
 if __name__ == "__main__":
     try:
         asyncio.run(_install(sys.argv[1], sys.argv[2:]))
+    except KeyboardInterrupt:
+        sys.exit(1)
     except Exception as error:  # rattler's errors share no base class
         sys.exit(str(error))
