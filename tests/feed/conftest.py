@@ -8,7 +8,7 @@ from memoranda_common.postgres import Database
 from memoranda_feed.relay.embedded import EmbeddedBus
 from memoranda_feed.relay.jetstream import JetStreamBus, NatsSettings
 from tests.feed.parts import Feed
-from tests.feed.receiver import receiving
+from tests.support.receiver import receiving
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from memoranda_feed.webhooks.queueing import Queueing
 from memoranda_feed.webhooks.registry import Registry
 from memoranda_feed.webhooks.sender import Sender, WebhookSettings
 from tests.feed.parts import until
-from tests.feed.receiver import never
+from tests.support.receiver import never
 
 pytestmark = pytest.mark.anyio
 

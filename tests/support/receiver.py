@@ -40,7 +40,7 @@ class Receiver:
         return {request.headers["webhook-id"] for request in list(self.received)}
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
-        self.received.append(Received(await request.read(), dict(request.headers), time.monotonic()))
+        self.received.append(Received(await request.read(), dict(request.headers), time.time()))
         return self.script.pop(0) if self.script else await self.otherwise()
 
 
