@@ -55,7 +55,13 @@ def throughput(stack: Stack, changes: int) -> None:
         started = time.time()
         repeat_first_change(stack, admin, changes, per_commit=10)
         eventually(lambda: len(receiver.received) > changes and len(receiver.ids) > changes, 600)
-    print(f"deliveries a second to one webhook, over {changes}: {changes / (receiver.received[-1].at - started):.0f}")
+    await_relay(stack)  # webhooks can overtake a lagging relay, which must not flatter the figure
+    print(f"changes published and delivered to one webhook: {changes / (time.time() - started):.0f} a second")
+
+
+def await_relay(stack: Stack) -> None:
+    with stack.database() as sql:
+        eventually(lambda: sql.execute("select from feed.outbox limit 1").rowcount == 0, 3600)
 
 
 def idle_cost(stack: Stack) -> None:
@@ -71,8 +77,7 @@ def page_cost(stack: Stack, rows: int) -> None:
     ana = admin.within(userId="ana")
     memory = ana.add("The last note")
     ana.put(f"/v1/memory/{memory}", content="The last note, changed")
-    with stack.database() as sql:
-        eventually(lambda: sql.execute("select from feed.outbox limit 1").rowcount == 0, 3600)
+    await_relay(stack)
     filters = {
         "no filter": {},
         "action": {"action": "update"},
@@ -91,7 +96,7 @@ def page_cost(stack: Stack, rows: int) -> None:
 @click.command()
 @click.option("--writes", default=300, show_default=True, help="REST writes for each latency figure.")
 @click.option("--changes", default=10_000, show_default=True, help="Changes for the throughput figure.")
-@click.option("--rows", default=200_000, show_default=True, help="Length of the long feed.")
+@click.option("--rows", default=100_000, show_default=True, help="Length of the long feed.")
 def main(writes: int, changes: int, rows: int) -> None:
     with TemporaryDirectory(prefix="memoranda-nats-") as store:
         nats = NatsServer(Path(store)).start()

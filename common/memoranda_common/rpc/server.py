@@ -17,11 +17,13 @@ from memoranda_common import logs, settings
 from memoranda_common.rpc.annotations import MAX_REQUEST_BYTES, all_services
 from memoranda_common.rpc.service import Service
 from memoranda_common.rpc.servicer import MethodServicer
+from memoranda_common.telemetry import exporters
 from memoranda_common.workers import Worker, working
 
 log = logging.getLogger(__name__)
 
 LIVENESS = "liveness"  # the health name that is serving for as long as the process runs; "" is readiness
+NOTICE_SECONDS = 0.3  # for clients to hear of a stop: gRPC cancels the calls that reach it while it stops
 GRACE_SECONDS = 10
 MAX_CONCURRENT_CALLS = 1024
 _SERVING, _NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
@@ -36,6 +38,7 @@ _OPTIONS = (
 def run(name: str, build: Callable[[], Service]) -> None:
     """Serve until SIGTERM or SIGINT. `build` is called inside the event loop."""
     logs.configure(name)
+    exporters.start(name)
     uvloop.run(_run(build))
 
 
@@ -87,6 +90,7 @@ async def _serve(service: Service) -> None:
             working(workers + ([service.idempotency.worker] if service.idempotency else []))
         )
         stack.push_async_callback(partial(server.stop, GRACE_SECONDS))
+        stack.push_async_callback(asyncio.sleep, NOTICE_SECONDS)
         stack.push_async_callback(status.enter_graceful_shutdown)
         stack.callback(stopping.set)
         gc.freeze()  # what start-up made lives for ever, so collections need not walk it

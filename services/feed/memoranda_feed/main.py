@@ -1,18 +1,21 @@
 """The feed service, put together."""
 
+from functools import partial
+
 from memoranda_common import settings
 from memoranda_common.access.authenticator import Authenticator
 from memoranda_common.postgres import Database
 from memoranda_common.rpc import server
 from memoranda_common.rpc.idempotency import Idempotency
 from memoranda_common.rpc.service import Service
+from memoranda_common.telemetry import metrics
 from memoranda_feed.changes.listing import Listing
 from memoranda_feed.changes.watching import Watching
 from memoranda_feed.relay.embedded import EmbeddedBus
 from memoranda_feed.relay.jetstream import JetStreamBus, NatsSettings
-from memoranda_feed.relay.relay import Relay
+from memoranda_feed.relay.relay import Relay, relay_lag
 from memoranda_feed.session import Session
-from memoranda_feed.webhooks.dispatch import Dispatcher
+from memoranda_feed.webhooks.dispatch import Dispatcher, pending_deliveries
 from memoranda_feed.webhooks.queueing import Queueing
 from memoranda_feed.webhooks.registry import Registry
 from memoranda_feed.webhooks.sender import Sender, WebhookSettings
@@ -60,6 +63,8 @@ def build() -> Service:
             queueing.sweeper,
             dispatcher.worker,
             *Upkeep(for_upkeep).workers,
+            *metrics.gauge("memoranda.relay.lag", "Age of the oldest unpublished change", partial(relay_lag, db), "s"),
+            *metrics.gauge("memoranda.webhooks.pending", "Deliveries still to make", partial(pending_deliveries, db)),
         ],
         checks=[db.check],  # not the bus: without it the feed is still read, and webhooks are still sent
     )

@@ -24,6 +24,7 @@ create table deliveries (
     attempts int not null default 0,
     last_status_code int,
     last_error text,
+    traceparent text,
     last_attempt_at timestamptz,
     next_attempt_at timestamptz default now(),  -- during an attempt: when to give it up for lost
     created_at timestamptz not null default now(),

@@ -7,7 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from uuid import UUID
 
+from opentelemetry.trace import SpanKind
+
 from memoranda_common.postgres import Database
+from memoranda_common.telemetry import tracing
 from memoranda_common.workers import Worker
 from memoranda_feed.changes.rows import COLUMNS, change_of
 from memoranda_feed.relay.bus import Bus, Event, Position
@@ -99,7 +102,11 @@ class Relay:
 
     async def _publish(self, events: Iterable[Event]) -> int:
         """One at a time, or an event could get in while the one before it is refused."""
-        return max([await self._bus.publish(event) for event in events])
+        sequence = 0
+        for event in events:
+            with tracing.span("publish change", SpanKind.PRODUCER, event.traceparent):
+                sequence = max(sequence, await self._bus.publish(_traced(event)))
+        return sequence
 
     async def _make_up_for_losses(self) -> None:
         actual = await self._bus.open()
@@ -113,6 +120,10 @@ class Relay:
 async def relay_lag(db: Database) -> float:
     """The age in seconds of the oldest change that the bus has not acknowledged."""
     return float(await db.value("select greatest(feed.seq_at(now()) - min(seq), 0) / 1e6 from feed.outbox"))
+
+
+def _traced(event: Event) -> Event:
+    return event._replace(traceparent=tracing.traceparent() or event.traceparent)
 
 
 def _stopping() -> bool:

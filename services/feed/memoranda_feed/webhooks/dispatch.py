@@ -9,10 +9,12 @@ from uuid import UUID
 
 import msgspec
 from cachetools import TTLCache
+from opentelemetry.trace import SpanKind
 
 from memoranda.v1.feed_pb2 import Change
 from memoranda_common.errors import ApiError
 from memoranda_common.postgres import Database
+from memoranda_common.telemetry import tracing
 from memoranda_common.workers import Worker
 from memoranda_feed.changes.rows import COLUMNS, change_of
 from memoranda_feed.session import Session
@@ -46,10 +48,11 @@ due as materialized (
 claimed as (
     update feed.deliveries
     set attempts = attempts + 1, last_attempt_at = now(), next_attempt_at = now() + %(lease)s::float * interval '1 s'
-    where ctid = any(array(select place from due)) returning webhook_id, seq, attempts)
-select w.*, d.attempts, c.* from claimed d,
+    where ctid = any(array(select place from due)) returning webhook_id, seq, attempts, traceparent)
+select w.*, d.attempts, d.traceparent, c.* from claimed d,
 lateral (
-    select id, url, secret, case when old_secret_until > now() then old_secret end, workspace_id
+    select id, url, case when old_secret_until > now() then array[secret, old_secret] else array[secret] end,
+           workspace_id
     from feed.webhooks where id = d.webhook_id limit 1) w,
 lateral (select {COLUMNS} from feed.changes c where feed_id = w.workspace_id and seq = d.seq limit 1) c
 order by d.seq"""
@@ -82,6 +85,7 @@ class _Attempt(NamedTuple):
     number: int
     url: str
     secrets: Sequence[bytes]
+    traceparent: str | None
     change: Change
 
 
@@ -126,12 +130,13 @@ class Dispatcher:
         lease = self._sender.timeout + LEASE_MARGIN_SECONDS
         rows = await self._session.rows(_CLAIM, {"rooms": _json(rooms), "room": room, "lease": lease})
         return [
-            _Attempt(webhook_id, number, url, [secret, old] if old else [secret], change_of(workspace_id, *columns))
-            for webhook_id, url, secret, old, workspace_id, number, *columns in rows
+            _Attempt(webhook_id, number, url, secrets, traceparent, change_of(workspace_id, *columns))
+            for webhook_id, url, secrets, workspace_id, number, traceparent, *columns in rows
         ]
 
     async def _make(self, attempt: _Attempt) -> None:
-        status, error, retry_after = await self._sender.send(attempt.url, attempt.change, attempt.secrets)
+        with tracing.span("deliver webhook", SpanKind.CLIENT, attempt.traceparent, {"attempt": attempt.number}):
+            status, error, retry_after = await self._sender.send(attempt.url, attempt.change, attempt.secrets)
         delay = next_delay(attempt.number, retry_after) if error and status != GONE else None
         if status in OVERLOADED:
             self._overloaded[attempt.webhook_id] = True

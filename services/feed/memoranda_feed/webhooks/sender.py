@@ -14,6 +14,7 @@ from yarl import URL
 
 from memoranda.v1.feed_pb2 import Change
 from memoranda_common.errors import invalid
+from memoranda_common.telemetry import tracing
 from memoranda_feed.webhooks.addresses import SETTING, may_reach, networks_of
 from memoranda_feed.webhooks.message import body_of, signed_headers
 
@@ -78,7 +79,7 @@ class Sender:
 
     async def send(self, url: str, change: Change, secrets: Sequence[bytes]) -> Answer:
         body = body_of(change)
-        headers = signed_headers(change.id, int(time.time()), body, secrets)
+        headers = signed_headers(change.id, int(time.time()), body, secrets) | dict(tracing.metadata())
         try:
             async with self._http.post(url, data=body, headers=headers, allow_redirects=False) as reply:
                 error = None if 200 <= reply.status < 300 else f"the endpoint answered {reply.status}"
