@@ -7,6 +7,7 @@ from uuid import uuid4
 import psycopg
 import pytest
 from google.protobuf.timestamp_pb2 import Timestamp
+from psycopg.types.json import Jsonb
 
 from memoranda.v1.feed_pb2 import ChangeAction, ListChangesRequest
 from memoranda_common.access.visibility import Subject, audience
@@ -55,6 +56,31 @@ async def test_every_mix_of_filters_agrees_with_a_plain_scan(db, feed, sql):
         since = Timestamp(seconds=start // 10**6, nanos=start % 10**6 * 1000)
         filters = {"action": number(ChangeAction, action), "memory_id": memory, "since": since}
         assert await read_all(db, feed.caller(user_id=user), **filters) == expected != []
+
+
+ROWS_READ = """
+select sum(pg_stat_get_xact_tuples_returned(oid)) from pg_class where relnamespace = 'feed'::regnamespace"""
+
+
+async def test_no_filter_and_no_share_reads_through_a_long_feed(db, feed, sql):
+    async def rows_read(work):
+        before = await db.value(ROWS_READ)
+        await work
+        return await db.value(ROWS_READ) - before
+
+    rare = change("update", audience=audience_of(feed, "ana"))
+    feed.append(*(change(audience=audience_of(feed, "ben")) for _ in range(10_000)), rare)
+    for _ in range(3):  # common elsewhere, which tempts the planner to filter the primary key
+        Feed(sql).append(*(change("update") for _ in range(3000)))
+    sql.execute("vacuum analyze feed.changes")
+    for plans in ("force_custom_plan", "force_generic_plan"):
+        async with db.transaction():
+            await db.execute(f"set local plan_cache_mode = {plans}")
+            for user, action, memory in product((None, "ana", "ben"), (None, "update"), (None, rare["memory_id"])):
+                request = ListChangesRequest(action=number(ChangeAction, action), memory_id=memory)
+                assert await rows_read(Listing(db).list_changes(feed.caller(user_id=user), request)) < 300
+            share = (feed.tenant, feed.workspace, Jsonb([rare | {"action": "share"}]))
+            assert 0 < await rows_read(db.execute("select feed.append(%s, %s, %s)", share)) < 300
 
 
 async def test_a_share_opens_that_memorys_earlier_rows(db, feed):
