@@ -2,7 +2,7 @@
 
 from uuid import UUID, uuid4
 
-from memoranda_memory.index.documents import NUMBERS
+from memoranda_memory.index.documents import NUMBERS, Hits
 from memoranda_memory.index.stores.store import Point, Selection, Terms, payload, point_id
 
 DIMENSIONS = 4
@@ -34,6 +34,10 @@ def point(dense=EAST, words=(), *, memory=None, part=0, parts=1, audience=ADA, l
 
 def seen_by(*audiences, labels=(), ranges=(), limit=100):
     return Selection([audience.hex for audience in audiences], labels, ranges, limit)
+
+
+async def search(collection, selection, dense, words):
+    return Hits(await collection.similar(selection, dense), await collection.matching(selection, words))
 
 
 def memories(hits):

@@ -9,11 +9,11 @@ from uuid import UUID
 import numpy as np
 import pytest
 
-from memoranda_memory.index.stores import edge
+from memoranda_memory.index.stores import edge, edge_shard
 from memoranda_memory.index.stores import store as shared
 from memoranda_memory.index.stores.edge import EdgeStore
 from memoranda_memory.index.stores.store import StoreError
-from tests.index.points import ADA, BEN, DIMENSIONS, EAST, TEAM, memories, point, seen_by, terms
+from tests.index.points import ADA, BEN, DIMENSIONS, EAST, TEAM, memories, point, search, seen_by, terms
 
 pytestmark = pytest.mark.anyio
 
@@ -54,7 +54,7 @@ async def test_a_crash_keeps_what_was_marked_and_the_rest_can_be_written_again(t
 
     assert await collection.mark() == 7
     for word, numbers in ((1, range(1, 6)), (2, []), (3, range(6, 20))):
-        hits = await collection.search(seen_by(ADA), EAST, terms(word))
+        hits = await search(collection, seen_by(ADA), EAST, terms(word))
         assert [memory.int for memory in memories(hits.lexical)] == list(numbers)
     assert [hit.score for hit in hits.dense] == [1] * 19
     await store.close()
@@ -80,6 +80,8 @@ async def test_damaged_files_come_back_unmarked(tmp_path):
 
 async def test_optimising_keeps_the_writes_made_meanwhile_and_reaches_every_audience(store, tmp_path, monkeypatch):
     monkeypatch.setattr(shared, "SCAN_BELOW_KB", 10)
+    monkeypatch.setattr(edge_shard, "INDEX_ABOVE_KB", 10)
+    monkeypatch.setattr(edge, "OPTIMIZE_ABOVE_POINTS", 100)
     monkeypatch.setattr(edge, "OPTIMIZE_AFTER_CHANGES", 100)
     vectors = np.random.default_rng(0).normal(size=(2100, 16))
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).tolist()
@@ -107,5 +109,5 @@ async def test_optimising_keeps_the_writes_made_meanwhile_and_reaches_every_audi
     assert await collection.mark() == len(removed)
     assert {held.id for held in await collection.scan(UUID(int=0), 5000)} == {one.id for one in points}
     for wanted in points[::10]:
-        hits = await collection.search(seen_by(ADA, TEAM, BEN, limit=10), wanted.dense, terms(1))
-        assert hits.dense[0].memory == wanted.id
+        hits = await search(collection, seen_by(ADA, TEAM, BEN, limit=10), wanted.dense, terms(1))
+        assert (hits.dense[0].memory, hits.dense[0].score) == (wanted.id, pytest.approx(1, abs=1e-5))

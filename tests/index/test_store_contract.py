@@ -9,7 +9,7 @@ from memoranda_memory.index.documents import Range
 from memoranda_memory.index.stores import store as shared
 from memoranda_memory.index.stores.edge import EdgeStore
 from memoranda_memory.index.stores.server import ServerStore
-from tests.index.points import ADA, BEN, BETWEEN, DIMENSIONS, EAST, NORTH, TEAM, memories, point, seen_by, terms
+from tests.index.points import ADA, BEN, BETWEEN, DIMENSIONS, EAST, NORTH, TEAM, memories, point, search, seen_by, terms
 
 SERVER_URL = os.environ.get("MEMORANDA_TEST_QDRANT_URL")
 
@@ -44,7 +44,7 @@ async def test_both_sides_come_best_first_with_their_features(collection):
     near, middling, far = point(EAST, [1, 2], features=b"\0near"), point(BETWEEN, [1]), point(NORTH, [9])
     await collection.write([far, middling, near])
 
-    hits = await collection.search(seen_by(ADA), EAST, terms(1, 2))
+    hits = await search(collection, seen_by(ADA), EAST, terms(1, 2))
 
     assert memories(hits.dense) == [near.id, middling.id, far.id]
     assert [hit.score for hit in hits.dense] == pytest.approx([1, 0.6, 0])
@@ -54,15 +54,15 @@ async def test_both_sides_come_best_first_with_their_features(collection):
 
 async def test_a_query_with_no_terms_and_a_caller_with_no_points(collection):
     await collection.write([point(), point(words=[1])])
-    assert (await collection.search(seen_by(ADA), EAST, terms())).lexical == []
-    assert await collection.search(seen_by(BEN), EAST, terms(1)) == ([], [])
+    assert (await search(collection, seen_by(ADA), EAST, terms())).lexical == []
+    assert await search(collection, seen_by(BEN), EAST, terms(1)) == ([], [])
 
 
 async def test_a_caller_gets_its_audiences_and_no_other(collection):
     own, shared_one, other = (point(words=[1], audience=audience) for audience in (ADA, TEAM, BEN))
     await collection.write([own, shared_one, other])
 
-    sides = [*await collection.search(seen_by(ADA, TEAM), EAST, terms(1)), await collection.find(seen_by(ADA, TEAM))]
+    sides = [*await search(collection, seen_by(ADA, TEAM), EAST, terms(1)), await collection.find(seen_by(ADA, TEAM))]
 
     assert [memories(side) for side in sides] == [sorted([own.id, shared_one.id])] * 3
 
@@ -80,7 +80,7 @@ async def test_conditions_apply_before_the_cut(collection):
     )
     only = seen_by(ADA, labels=[[-5, 6], [2**62 + 1]], ranges=[Range("time", gte=instant, lt=instant + 1)], limit=1)
 
-    sides = [*await collection.search(only, EAST, terms(1, 2)), await collection.find(only)]
+    sides = [*await search(collection, only, EAST, terms(1, 2)), await collection.find(only)]
 
     assert [memories(side) for side in sides] == [[wanted.id]] * 3
 
@@ -90,18 +90,18 @@ async def test_idf_comes_from_the_callers_own_points(collection, monkeypatch, co
     monkeypatch.setattr(shared, "IDF_CORPUS_LIMIT", corpus_limit)
     rare = point(words=[2])
     await collection.write([rare, *(point(words=[1], memory=UUID(int=number)) for number in range(1, 100))])
-    before = await collection.search(seen_by(ADA), EAST, terms(1, 2))
+    before = await search(collection, seen_by(ADA), EAST, terms(1, 2))
 
     await collection.write([point(words=[2], audience=BEN) for _ in range(200)])
 
     assert before.lexical[0].memory == rare.id
     assert before.lexical[0].score > 10 * before.lexical[1].score
-    assert await collection.search(seen_by(ADA), EAST, terms(1, 2)) == before
+    assert await search(collection, seen_by(ADA), EAST, terms(1, 2)) == before
 
 
 async def test_a_cut_through_equal_scores_is_repeatable(collection):
     await collection.write([point(words=[1]) for _ in range(60)])
-    results = [await collection.search(seen_by(ADA, limit=10), EAST, terms(1)) for _ in range(10)]
+    results = [await search(collection, seen_by(ADA, limit=10), EAST, terms(1)) for _ in range(10)]
     assert results == [results[0]] * 10
 
 
@@ -110,7 +110,7 @@ async def test_a_memory_in_several_parts_is_one_hit_and_is_read_whole(collection
     parts = [point(dense, memory=memory, part=part, parts=3) for part, dense in enumerate([NORTH, NORTH, EAST])]
     await collection.write([*parts, point(audience=BEN)])
 
-    hits = await collection.search(seen_by(ADA), EAST, terms())
+    hits = await search(collection, seen_by(ADA), EAST, terms())
     held = await collection.read([memory, uuid4()], vectors=True)
 
     assert [(hit.memory, hit.score) for hit in hits.dense] == [(memory, 1)]
@@ -121,11 +121,11 @@ async def test_a_memory_in_several_parts_is_one_hit_and_is_read_whole(collection
 async def test_a_write_replaces_and_removes(collection):
     kept, removed = point(words=[1], features=b"old"), point(words=[1])
     await collection.write([kept, removed])
-    await collection.search(seen_by(ADA), EAST, terms(1))
+    await search(collection, seen_by(ADA), EAST, terms(1))
 
     await collection.write([point(words=[2], memory=kept.id, features=b"new")], [removed.id, uuid4()])
 
-    assert await collection.search(seen_by(ADA), EAST, terms(1)) == ([(kept.id, b"new", 1)], [])
+    assert await search(collection, seen_by(ADA), EAST, terms(1)) == ([(kept.id, b"new", 1)], [])
     assert await collection.read([removed.id]) == []
 
 

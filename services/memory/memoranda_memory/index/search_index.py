@@ -134,8 +134,13 @@ class SearchIndex:
 
     async def search(self, query: Query) -> Hits:
         async def search_in(live: Generation) -> Hits:
-            dense = await (live.embedder or self._configured).query(query.text)
-            return await live.collection.search(_selection(query, live), dense.tolist(), live.hasher.terms(query.terms))
+            embedding = await (live.embedder or self._configured).start_query(query.text)
+            try:
+                selection = _selection(query, live)
+                lexical = await live.collection.matching(selection, live.hasher.terms(query.terms))
+                return Hits(await live.collection.similar(selection, (await embedding).tolist()), lexical)
+            finally:
+                embedding.cancel()
 
         return await self._from_live(search_in)
 

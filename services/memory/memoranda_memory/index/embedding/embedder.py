@@ -1,5 +1,6 @@
 """What every embedder offers."""
 
+import asyncio
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -24,9 +25,12 @@ class Embedder(ABC):
         self.name = model.name
         self.identity = hashlib.sha256("\0".join([*source, model.document_prefix]).encode()).hexdigest()[:16]
 
-    @abstractmethod
     async def query(self, text: str) -> Vector:
-        """Embed a search query, ahead of any bulk work."""
+        return await (await self.start_query(text))
+
+    @abstractmethod
+    async def start_query(self, text: str) -> asyncio.Future[Vector]:
+        """Embed a search query, ahead of any bulk work. Returns once the caller's own work would not hold it up."""
 
     @abstractmethod
     async def documents(self, texts: Sequence[str]) -> list[Vector]: ...

@@ -44,8 +44,11 @@ class EndpointEmbedder(Embedder):
         self._session: aiohttp.ClientSession | None = None
         self._bulk = asyncio.Semaphore(BULK_REQUESTS)
 
-    async def query(self, text: str) -> Vector:
-        return (await self._request([self.model.query_prefix + text]))[0]
+    async def start_query(self, text: str) -> asyncio.Future[Vector]:
+        async def only_vector() -> Vector:
+            return (await self._request([self.model.query_prefix + text]))[0]
+
+        return asyncio.create_task(only_vector())
 
     async def documents(self, texts: Sequence[str]) -> list[Vector]:
         texts = [self.model.document_prefix + text for text in texts]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from memoranda_memory.index.embedding.embedder import Embedder, Vector, unit
@@ -19,6 +20,8 @@ MAX_TOKENS = 256
 MAX_THREADS = 8
 TEXTS_PER_TASK = 4
 BULK_NICENESS = 5
+
+Tokens = dict[str, NDArray[np.int64]]
 
 
 class OnnxEmbedder(Embedder):
@@ -50,16 +53,31 @@ class OnnxEmbedder(Embedder):
         self._bulk = ThreadPoolExecutor(min(cores, MAX_THREADS), "embed-bulk", _give_way)
 
     def encode(self, text: str) -> Vector:
+        return self._run(self._tokenized(text))
+
+    def _tokenized(self, text: str) -> Tokens:
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output: Vector = self._session.run(self._output, {name: known[name] for name in self._inputs})[0][0]
+        return {name: known[name] for name in self._inputs}
+
+    def _run(self, tokens: Tokens) -> Vector:
+        output: Vector = self._session.run(self._output, tokens)[0][0]
         if output.ndim == 2:  # a vector for each token, not yet pooled
             output = output[0] if self.model.pooling == "cls" else output.sum(axis=0)
         return unit(output.astype(np.float32, copy=False))
 
-    async def query(self, text: str) -> Vector:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._prompt, self.encode, self.model.query_prefix + text)
+    async def start_query(self, text: str) -> asyncio.Future[Vector]:
+        """The thread needs the GIL until the network runs, and a search of the embedded index would keep it."""
+        loop, started = asyncio.get_running_loop(), asyncio.Event()
+        tokens = self._tokenized(self.model.query_prefix + text)
+
+        def run() -> Vector:
+            loop.call_soon_threadsafe(started.set)
+            return self._run(tokens)
+
+        embedding = loop.run_in_executor(self._prompt, run)
+        await started.wait()
+        return embedding
 
     async def documents(self, texts: Sequence[str]) -> list[Vector]:
         loop = asyncio.get_running_loop()

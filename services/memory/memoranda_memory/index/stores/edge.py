@@ -4,11 +4,12 @@ import asyncio
 import fcntl
 import logging
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID, uuid4
 
-from memoranda_memory.index.documents import Hit, Hits
+from memoranda_memory.index.documents import Hit
 from memoranda_memory.index.stores import edge_optimizer
 from memoranda_memory.index.stores.edge_shard import Shard
 from memoranda_memory.index.stores.store import Held, Point, Selection, StoreError, Terms
@@ -16,8 +17,11 @@ from memoranda_memory.index.stores.store import Held, Point, Selection, StoreErr
 POINTS_PER_STEP = 16
 """Edge holds the GIL while it works, so long jobs yield to other requests after this many points."""
 READS_PER_STEP = 128
-OPTIMIZE_AFTER_CHANGES = 8000
-OPTIMIZE_AFTER_SHARE = 0.1
+OPTIMIZE_ABOVE_POINTS = 8000
+OPTIMIZE_AFTER_CHANGES = 2500
+OPTIMIZE_AFTER_SHARE = 0.02
+PAUSE_IN_WRITES_SECONDS = 2
+REST_PER_SECOND_OF_WORK = 4
 COPIED_PER_FLUSH = 4000
 
 log = logging.getLogger(__name__)
@@ -41,6 +45,7 @@ class EdgeCollection:
             if other.is_dir() and other != self._shard.path:
                 shutil.rmtree(other)
         self._changes = self._shard.outside_graphs()
+        self._written_at = self._rested_at = 0.0
 
     @property
     def lost(self) -> bool:
@@ -55,6 +60,7 @@ class EdgeCollection:
                 self._touched.update(removed, (point.id for point in added))
             self._shard.write(added, removed)
             self._changes += len(added) + len(removed)
+            self._written_at = time.monotonic()
 
     async def read(self, memories: Sequence[UUID], *, vectors: bool = False) -> list[Held]:
         found: list[Held] = []
@@ -67,8 +73,11 @@ class EdgeCollection:
     async def scan(self, start: UUID, limit: int) -> list[Held]:
         return self._shard.scan(start, limit)
 
-    async def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
-        return self._shard.search(selection, dense, terms)
+    async def similar(self, selection: Selection, dense: list[float]) -> list[Hit]:
+        return self._shard.similar(selection, dense)
+
+    async def matching(self, selection: Selection, terms: Terms) -> list[Hit]:
+        return self._shard.matching(selection, terms)
 
     async def find(self, selection: Selection) -> list[Hit]:
         return self._shard.find(selection)
@@ -82,8 +91,9 @@ class EdgeCollection:
 
     async def maintain(self) -> None:
         """Optimise a copy in a child process, bring it up to date, and swap it in."""
-        if self._changes < OPTIMIZE_AFTER_CHANGES or self._changes < OPTIMIZE_AFTER_SHARE * self._shard.points():
+        if not self._worth_optimizing():
             return
+        started = time.monotonic()
         copy = self._folder / uuid4().hex
         try:
             async with self._flushing:  # between two flushes the files are a state that Edge can load
@@ -94,8 +104,18 @@ class EdgeCollection:
             await self._swap(Shard.load(copy, self._dimensions), self._touched)
         finally:
             self._touched = None
+            self._rested_at = time.monotonic() + REST_PER_SECOND_OF_WORK * (time.monotonic() - started)
             if self._shard.path != copy:
                 await asyncio.to_thread(shutil.rmtree, copy, ignore_errors=True)
+
+    def _worth_optimizing(self) -> bool:
+        """Each run rewrites the whole shard, so under steady writes it takes only a share of the time."""
+        now = time.monotonic()
+        if self._changes < OPTIMIZE_AFTER_CHANGES or now < min(
+            self._rested_at, self._written_at + PAUSE_IN_WRITES_SECONDS
+        ):
+            return False
+        return OPTIMIZE_ABOVE_POINTS <= self._shard.points() <= self._changes / OPTIMIZE_AFTER_SHARE
 
     async def _swap(self, optimized: Shard, touched: set[UUID]) -> None:
         replaced = self._shard

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from qdrant_edge import EdgeShard
@@ -40,22 +41,28 @@ async def optimize(shard: Path) -> None:
 
 
 def _copy_sparse(source: str, target: str) -> None:
-    """Edge's files are mostly holes, which `shutil.copyfile` would fill."""
-    with open(source, "rb", buffering=0) as reader, open(target, "wb") as writer:
-        size = os.fstat(reader.fileno()).st_size
+    with open(target, "wb") as writer:
+        for position, data in _contents(source):
+            writer.seek(position)
+            writer.write(data)
+        writer.truncate(os.path.getsize(source))
+        os.fsync(writer.fileno())
+
+
+def _contents(file: str | Path) -> Iterator[tuple[int, bytes]]:
+    """Each stretch of data with its position. Edge's files are mostly holes, which a plain copy would fill."""
+    with open(file, "rb", buffering=0) as reader:
         position = 0
-        while position < size:
+        while True:
             try:
                 position = reader.seek(position, os.SEEK_DATA)
             except OSError as error:
-                if error.errno != errno.ENXIO:
-                    raise
-                break
+                if error.errno == errno.ENXIO:  # no more data
+                    return
+                raise
             length = min(reader.seek(position, os.SEEK_HOLE) - position, COPY_BYTES)
-            writer.seek(position)
-            position += writer.write(os.pread(reader.fileno(), length, position))
-        writer.truncate(size)
-        os.fsync(writer.fileno())
+            yield position, os.pread(reader.fileno(), length, position)
+            position += length
 
 
 if __name__ == "__main__":
@@ -65,3 +72,7 @@ if __name__ == "__main__":
     copy = EdgeShard.load(sys.argv[1])
     copy.optimize()
     copy.close()
+    # Closing drops the files from the page cache. The parent would wait for the disk while it holds the GIL.
+    for file in filter(Path.is_file, Path(sys.argv[1]).rglob("*")):
+        for _ in _contents(file):
+            pass

@@ -10,13 +10,30 @@ from uuid import UUID
 import qdrant_edge as edge
 from qdrant_edge import FieldCondition, Filter, MatchAny, UpdateOperation
 
-from memoranda_memory.index.documents import NUMBERS, Hit, Hits
+from memoranda_memory.index.documents import NUMBERS, Hit
 from memoranda_memory.index.stores import store
-from memoranda_memory.index.stores.store import DENSE, LEXICAL, MARK_POINT, Held, Point, Selection, StoreError, Terms
+from memoranda_memory.index.stores.store import (
+    DENSE,
+    LEXICAL,
+    MARK_POINT,
+    Held,
+    Point,
+    Scored,
+    Selection,
+    StoreError,
+    Terms,
+)
 
 CACHED_HITS = 20_000
+CACHED_SIZES = 1000
+INDEX_ABOVE_KB = 3000
+MAPPED = edge.Memory.Cached  # read from the files in place, so that loading a shard is quick
 EXACT = edge.SearchParams(exact=True)
-GRAPH_WALK = edge.SearchParams(hnsw_ef=store.GRAPH_SEARCH_BREADTH, acorn=edge.AcornSearchParams(enable=True))
+GRAPH_WALK = edge.SearchParams(
+    hnsw_ef=store.GRAPH_SEARCH_BREADTH,
+    quantization=edge.QuantizationSearchParams(rescore=True),
+    acorn=edge.AcornSearchParams(enable=True),
+)
 
 log = logging.getLogger(__name__)
 
@@ -36,28 +53,30 @@ class Shard:
         self._scan_limit = store.SCAN_BELOW_KB * 1024 // (4 * dimensions)
         # Reading a hit's payload costs more than finding it, so the part that hits need is kept.
         self._hit_fields: dict[int, tuple[UUID, bytes]] = {}
+        self._sizes: dict[str, int] = {}
 
     @classmethod
     @_engine()
     def create(cls, path: Path, dimensions: int) -> "Shard":
         path.mkdir(parents=True)
         config = edge.EdgeConfig(
-            vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
-            sparse_vectors={LEXICAL: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+            vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot, memory=edge.Memory.Cold)},
+            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=MAPPED),
+            sparse_vectors={LEXICAL: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf, memory=MAPPED)},
             hnsw_config=edge.HnswIndexConfig(
                 0, store.GRAPH_BUILD_BREADTH, store.SCAN_BELOW_KB, max_indexing_threads=1, payload_m=store.GRAPH_LINKS
             ),
-            optimizers=edge.EdgeOptimizersConfig(default_segment_number=1, indexing_threshold=store.SCAN_BELOW_KB),
+            optimizers=edge.EdgeOptimizersConfig(default_segment_number=1, indexing_threshold=INDEX_ABOVE_KB),
             max_search_threads=1,
             wal_enabled=False,  # Postgres records what is owed since the last flush
         )
         shard = edge.EdgeShard.create(str(path), config)
         indexes: dict[str, edge.PayloadSchemaParams] = {
-            "audience": edge.KeywordIndexParams(is_tenant=True),
-            "part_of": edge.KeywordIndexParams(enable_hnsw=False),
-            "samples": edge.KeywordIndexParams(enable_hnsw=False),
-            "labels": edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False),
-            **{number: edge.FloatIndexParams(enable_hnsw=False) for number in NUMBERS},
+            "audience": edge.KeywordIndexParams(is_tenant=True, memory=MAPPED),
+            "part_of": edge.KeywordIndexParams(enable_hnsw=False, memory=MAPPED),
+            "samples": edge.KeywordIndexParams(enable_hnsw=False, memory=MAPPED),
+            "labels": edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False, memory=MAPPED),
+            **{number: edge.FloatIndexParams(enable_hnsw=False, memory=MAPPED) for number in NUMBERS},
         }
         for field, index in indexes.items():
             shard.update(UpdateOperation.create_field_index(field, index))
@@ -71,6 +90,7 @@ class Shard:
 
     @_engine()
     def write(self, points: Sequence[Point], remove: Sequence[UUID]) -> None:
+        self._sizes.clear()
         for changed in (*remove, *(point.id for point in points)):
             self._hit_fields.pop(changed.int, None)
         if remove:
@@ -104,48 +124,56 @@ class Shard:
         return _held(self._shard.scroll(edge.ScrollRequest(start, limit + 1, with_payload=True))[0])[:limit]
 
     @_engine()
-    def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
-        sizes = {audience: self._size_of(audience) for audience in selection.audiences}
-        large = [audience for audience, size in sizes.items() if size > self._scan_limit]
-        small = [audience for audience, size in sizes.items() if 0 < size <= self._scan_limit]
-        conditions = _conditions(selection)
+    def similar(self, selection: Selection, dense: list[float]) -> list[Hit]:
+        query, sizes = edge.Query.Nearest(dense, DENSE), self._sizes_of(selection.audiences)
+        small = [audience for audience, size in sizes.items() if size <= self._scan_limit]
+        found = self._nearest(query, selection, small, EXACT)
+        for large in sizes.keys() - small:  # each has its own graph, and a walk never leaves the one that it starts in
+            found += self._nearest(query, selection, [large], GRAPH_WALK)
+        return store.best_first(found, selection.limit)
 
-        def nearest(query: edge.Query, audiences: Sequence[str], params: edge.SearchParams) -> list[Hit]:
-            if not audiences:
-                return []
-            allowed = Filter(must=[_any_of("audience", audiences), *conditions])
-            found = self._shard.search(edge.SearchRequest(query, selection.limit, filter=allowed, params=params))
-            return self._hits([point.id for point in found], [point.score for point in found])
-
-        meaning = edge.Query.Nearest(dense, DENSE)
-        similar = nearest(meaning, small, EXACT)
-        for audience in large:  # each has its own graph, and one walk never leaves the graph that it starts in
-            similar += nearest(meaning, [audience], GRAPH_WALK)
-        corpus = Filter(must=[_any_of(*store.idf_corpus(small + large, sum(sizes.values())))])
-        words = edge.Query.Nearest(edge.SparseVector(*terms), LEXICAL)
-        lexical = nearest(words, small + large, edge.SearchParams(idf=edge.IdfParams(corpus)))
-        return Hits(store.best_first(similar, selection.limit), store.best_first(lexical, selection.limit))
+    @_engine()
+    def matching(self, selection: Selection, terms: Terms) -> list[Hit]:
+        query, sizes = edge.Query.Nearest(edge.SparseVector(*terms), LEXICAL), self._sizes_of(selection.audiences)
+        corpus = Filter(must=[_any_of(*store.idf_corpus(list(sizes), sum(sizes.values())))])
+        found = self._nearest(query, selection, list(sizes), edge.SearchParams(idf=edge.IdfParams(corpus)))
+        return store.best_first(found, selection.limit)
 
     @_engine()
     def find(self, selection: Selection) -> list[Hit]:
-        allowed = Filter(must=[_any_of("audience", selection.audiences), *_conditions(selection)])
+        allowed = _allowed(selection, selection.audiences)
         found, _ = self._shard.scroll(edge.ScrollRequest(limit=selection.limit, filter=allowed, with_payload=False))
-        return store.best_first(self._hits([point.id for point in found], [0.0] * len(found)), selection.limit)
+        return store.best_first([(0.0, fields) for fields in self._fields_of(found)], selection.limit)
 
-    def _size_of(self, audience: str) -> int:
-        """Read from the payload index, without visiting the points."""
-        only = Filter(must=[FieldCondition("audience", match=edge.MatchValue(audience))])
-        return self._shard.count(edge.CountRequest(exact=False, filter=only))
+    def _nearest(
+        self, query: edge.Query, selection: Selection, audiences: Sequence[str], params: edge.SearchParams
+    ) -> list[Scored]:
+        if not audiences:
+            return []
+        request = edge.SearchRequest(query, selection.limit, filter=_allowed(selection, audiences), params=params)
+        found = self._shard.search(request)
+        return list(zip([point.score for point in found], self._fields_of(found), strict=True))
 
-    def _hits(self, points: Sequence[object], scores: list[float]) -> list[Hit]:
-        ids, known = cast(list[UUID], points), self._hit_fields
+    def _sizes_of(self, audiences: Sequence[str]) -> dict[str, int]:
+        """As the payload index estimates them, without visiting the points."""
+        for audience in audiences:
+            if audience not in self._sizes:
+                only = Filter(must=[FieldCondition("audience", match=edge.MatchValue(audience))])
+                self._sizes[audience] = self._shard.count(edge.CountRequest(exact=False, filter=only))
+        sizes = {audience: self._sizes[audience] for audience in audiences}
+        if len(self._sizes) > CACHED_SIZES:
+            self._sizes.clear()
+        return sizes
+
+    def _fields_of(self, points: Sequence[edge.ScoredPoint | edge.Record]) -> list[tuple[UUID, bytes]]:
+        ids, known = cast(list[UUID], [point.id for point in points]), self._hit_fields
         if len(known) > CACHED_HITS:
             known.clear()
         if missing := [point for point in ids if point.int not in known]:
             for record in self._shard.retrieve(list(missing), with_payload=store.HIT_FIELDS, with_vector=False):
                 point = cast(UUID, record.id)
                 known[point.int] = store.hit_fields(point, record.payload or {})
-        return [Hit(*known[point.int], score) for point, score in zip(ids, scores, strict=True)]
+        return [known[point.int] for point in ids]
 
     @_engine()
     def mark(self) -> int | None:
@@ -178,12 +206,13 @@ class Shard:
             log.warning("The vector index did not close cleanly: %s", error)
 
 
-def _conditions(selection: Selection) -> list[FieldCondition]:
+def _allowed(selection: Selection, audiences: Sequence[str]) -> Filter:
     labels = [FieldCondition("labels", match=MatchAny(group)) for group in selection.labels]
-    return labels + [
+    ranges = [
         FieldCondition(number, range=edge.RangeFloat(gt=gt, gte=gte, lt=lt, lte=lte))
         for number, gt, gte, lt, lte in selection.ranges
     ]
+    return Filter(must=[_any_of("audience", audiences), *labels, *ranges])
 
 
 def _any_of(field: str, values: Sequence[str]) -> FieldCondition:

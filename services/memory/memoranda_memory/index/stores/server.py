@@ -11,7 +11,7 @@ from qdrant_client import AsyncQdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.models import FieldCondition, Filter, MatchAny
 
-from memoranda_memory.index.documents import NUMBERS, Hit, Hits
+from memoranda_memory.index.documents import NUMBERS, Hit
 from memoranda_memory.index.stores import store
 from memoranda_memory.index.stores.store import DENSE, LEXICAL, MARK_POINT, Held, Point, Selection, StoreError, Terms
 
@@ -19,7 +19,11 @@ TIMEOUT_SECONDS = 5
 POINTS_PER_CALL = 128
 READS_PER_CALL = 1000
 CHANNEL_OPTIONS = {"grpc.max_reconnect_backoff_ms": 2000}
-GRAPH_WALK = models.SearchParams(hnsw_ef=store.GRAPH_SEARCH_BREADTH, acorn=models.AcornSearchParams(enable=True))
+GRAPH_WALK = models.SearchParams(
+    hnsw_ef=store.GRAPH_SEARCH_BREADTH,
+    quantization=models.QuantizationSearchParams(rescore=True),
+    acorn=models.AcornSearchParams(enable=True),
+)
 
 PAYLOAD_INDEXES: dict[str, models.PayloadSchemaParams] = {
     "audience": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
@@ -90,36 +94,40 @@ class ServerCollection:
             records, _ = await self._client.scroll(self._name, limit=limit + 1, offset=str(start))
         return _held(records)[:limit]
 
-    async def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
-        def request(query: Any, using: str, among: Sequence[str], params: models.SearchParams) -> models.QueryRequest:
-            return models.QueryRequest(
-                query=query,
-                using=using,
-                filter=_allowed(selection._replace(audiences=among)),
-                params=params,
-                limit=selection.limit,
-                with_payload=store.HIT_FIELDS,
-            )
+    async def similar(self, selection: Selection, dense: list[float]) -> list[Hit]:
+        # Each audience has its own graph, and a walk never leaves the one that it starts in.
+        filters = [_allowed(selection, [audience]) for audience in selection.audiences]
+        return await self._nearest(dense, DENSE, filters, GRAPH_WALK, selection.limit)
 
+    async def matching(self, selection: Selection, terms: Terms) -> list[Hit]:
         own_idf = models.SearchParams(idf=models.IdfCorpusParams(corpus=await self._idf_corpus(selection.audiences)))
-        # Each audience has its own graph, and one walk never leaves the graph that it starts in.
-        requests = [request(dense, DENSE, [audience], GRAPH_WALK) for audience in selection.audiences]
-        requests.append(request(_sparse(terms), LEXICAL, selection.audiences, own_idf))
-        with _remote():
-            *similar, lexical = await self._client.query_batch_points(self._name, requests)
-        return Hits(
-            store.best_first(
-                (_hit(point, point.score) for reply in similar for point in reply.points), selection.limit
-            ),
-            store.best_first((_hit(point, point.score) for point in lexical.points), selection.limit),
-        )
+        filters = [_allowed(selection, selection.audiences)]
+        return await self._nearest(_sparse(terms), LEXICAL, filters, own_idf, selection.limit)
 
     async def find(self, selection: Selection) -> list[Hit]:
         with _remote():
             records, _ = await self._client.scroll(
-                self._name, _allowed(selection), selection.limit, with_payload=store.HIT_FIELDS
+                self._name, _allowed(selection, selection.audiences), selection.limit, with_payload=store.HIT_FIELDS
             )
-        return store.best_first((_hit(record, 0.0) for record in records), selection.limit)
+        return store.best_first([(0.0, _fields_of(record)) for record in records], selection.limit)
+
+    async def _nearest(
+        self,
+        query: list[float] | models.SparseVector,
+        using: str,
+        filters: list[Filter],
+        params: models.SearchParams,
+        limit: int,
+    ) -> list[Hit]:
+        requests = [
+            models.QueryRequest(
+                query=query, using=using, filter=allowed, params=params, limit=limit, with_payload=store.HIT_FIELDS
+            )
+            for allowed in filters
+        ]
+        with _remote():
+            replies = await self._client.query_batch_points(self._name, requests)
+        return store.best_first([(point.score, _fields_of(point)) for one in replies for point in one.points], limit)
 
     async def _idf_corpus(self, audiences: Sequence[str]) -> Filter:
         if (size := self._corpus_sizes.get(tuple(audiences))) is None:
@@ -174,6 +182,9 @@ class ServerStore:
                     name,
                     vectors_config={DENSE: models.VectorParams(size=dimensions, distance=models.Distance.DOT)},
                     sparse_vectors_config={LEXICAL: models.SparseVectorParams(modifier=models.Modifier.IDF)},
+                    quantization_config=models.ScalarQuantization(
+                        scalar=models.ScalarQuantizationConfig(type=models.ScalarType.INT8)
+                    ),
                     hnsw_config=models.HnswConfigDiff(
                         m=0,
                         payload_m=store.GRAPH_LINKS,
@@ -212,17 +223,17 @@ def _audience_in(audiences: Sequence[str]) -> FieldCondition:
     return FieldCondition(key="audience", match=MatchAny(any=list(audiences)))
 
 
-def _allowed(selection: Selection) -> Filter:
+def _allowed(selection: Selection, audiences: Sequence[str]) -> Filter:
     labels = [FieldCondition(key="labels", match=MatchAny(any=group)) for group in selection.labels]
     ranges = [
         FieldCondition(key=number, range=models.Range(gt=gt, gte=gte, lt=lt, lte=lte))
         for number, gt, gte, lt, lte in selection.ranges
     ]
-    return Filter(must=[_audience_in(selection.audiences), *labels, *ranges])
+    return Filter(must=[_audience_in(audiences), *labels, *ranges])
 
 
-def _hit(point: models.ScoredPoint | models.Record, score: float) -> Hit:
-    return Hit(*store.hit_fields(UUID(str(point.id)), point.payload or {}), score)
+def _fields_of(point: models.ScoredPoint | models.Record) -> tuple[UUID, bytes]:
+    return store.hit_fields(UUID(str(point.id)), point.payload or {})
 
 
 def _held(records: Sequence[models.Record]) -> list[Held]:

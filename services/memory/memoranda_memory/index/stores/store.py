@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 from uuid import UUID, uuid5
 
-from memoranda_memory.index.documents import Hit, Hits, Range
+from memoranda_memory.index.documents import Hit, Range
 
 DENSE = "dense"
 LEXICAL = "lexical"
@@ -16,7 +16,7 @@ MARK_POINT = UUID("6d61726b-9c1e-8f5a-b7d2-3e40a1c6f958")
 
 GRAPH_LINKS = 16
 GRAPH_BUILD_BREADTH = 100
-GRAPH_SEARCH_BREADTH = 128
+GRAPH_SEARCH_BREADTH = 100
 SCAN_BELOW_KB = 6000
 """A caller with fewer vectors than this (4,000 of the default model's) is searched exactly."""
 
@@ -52,6 +52,10 @@ class Held(NamedTuple):
     dense: list[float] | None
 
 
+Scored = tuple[float, tuple[UUID, bytes]]
+"""A point's score, with its memory and features."""
+
+
 class Selection(NamedTuple):
     audiences: Sequence[str]
     labels: Sequence[list[int]]
@@ -71,8 +75,11 @@ class Collection(Protocol):
     async def scan(self, start: UUID, limit: int) -> list[Held]:
         """Points in the order of their ids, from `start` on. Fewer than `limit` means that there are no more."""
 
-    async def search(self, selection: Selection, dense: list[float], terms: Terms) -> Hits:
-        """IDF is taken over the selection's audiences, whatever its other conditions."""
+    async def similar(self, selection: Selection, dense: list[float]) -> list[Hit]:
+        """Scored by cosine."""
+
+    async def matching(self, selection: Selection, terms: Terms) -> list[Hit]:
+        """Scored by BM25. IDF is taken over the selection's audiences, whatever its other conditions."""
 
     async def find(self, selection: Selection) -> list[Hit]:
         """What matches, unscored."""
@@ -146,9 +153,10 @@ def held(point: UUID, fields: Mapping[str, Any], dense: list[float] | None = Non
     return Held(point, memory_of(point, fields), fields["stamp"], fields["parts"], fields["digest"], dense)
 
 
-def best_first(hits: Iterable[Hit], limit: int) -> list[Hit]:
+def best_first(scored: Iterable[Scored], limit: int) -> list[Hit]:
     """Each memory once. Equal scores go by id, since Qdrant leaves their order open."""
     best: dict[int, Hit] = {}
-    for hit in sorted(hits, key=lambda hit: (-hit.score, hit.memory.int)):
-        best.setdefault(hit.memory.int, hit)
+    for cost, key, memory, features in sorted([(-score, found[0].int, *found) for score, found in scored]):
+        if key not in best:
+            best[key] = Hit(memory, features, -cost)
     return list(best.values())[:limit]
