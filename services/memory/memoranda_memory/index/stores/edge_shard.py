@@ -143,7 +143,7 @@ class Shard:
     def find(self, selection: Selection) -> list[Hit]:
         allowed = _allowed(selection, selection.audiences)
         found, _ = self._shard.scroll(edge.ScrollRequest(limit=selection.limit, filter=allowed, with_payload=False))
-        return store.best_first([(0.0, fields) for fields in self._fields_of(found)], selection.limit)
+        return store.best_first([(*fields, 0.0) for fields in self._fields_of(found)], selection.limit)
 
     def _nearest(
         self, query: edge.Query, selection: Selection, audiences: Sequence[str], params: edge.SearchParams
@@ -152,7 +152,7 @@ class Shard:
             return []
         request = edge.SearchRequest(query, selection.limit, filter=_allowed(selection, audiences), params=params)
         found = self._shard.search(request)
-        return list(zip([point.score for point in found], self._fields_of(found), strict=True))
+        return [(*fields, point.score) for fields, point in zip(self._fields_of(found), found, strict=True)]
 
     def _sizes_of(self, audiences: Sequence[str]) -> dict[str, int]:
         """As the payload index estimates them, without visiting the points."""

@@ -109,7 +109,7 @@ class ServerCollection:
             records, _ = await self._client.scroll(
                 self._name, _allowed(selection, selection.audiences), selection.limit, with_payload=store.HIT_FIELDS
             )
-        return store.best_first([(0.0, _fields_of(record)) for record in records], selection.limit)
+        return store.best_first([_scored(record, 0.0) for record in records], selection.limit)
 
     async def _nearest(
         self,
@@ -127,7 +127,7 @@ class ServerCollection:
         ]
         with _remote():
             replies = await self._client.query_batch_points(self._name, requests)
-        return store.best_first([(point.score, _fields_of(point)) for one in replies for point in one.points], limit)
+        return store.best_first([_scored(point, point.score) for one in replies for point in one.points], limit)
 
     async def _idf_corpus(self, audiences: Sequence[str]) -> Filter:
         if (size := self._corpus_sizes.get(tuple(audiences))) is None:
@@ -232,8 +232,8 @@ def _allowed(selection: Selection, audiences: Sequence[str]) -> Filter:
     return Filter(must=[_audience_in(audiences), *labels, *ranges])
 
 
-def _fields_of(point: models.ScoredPoint | models.Record) -> tuple[UUID, bytes]:
-    return store.hit_fields(UUID(str(point.id)), point.payload or {})
+def _scored(point: models.ScoredPoint | models.Record, score: float) -> store.Scored:
+    return (*store.hit_fields(UUID(str(point.id)), point.payload or {}), score)
 
 
 def _held(records: Sequence[models.Record]) -> list[Held]:

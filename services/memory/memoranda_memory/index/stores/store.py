@@ -52,8 +52,8 @@ class Held(NamedTuple):
     dense: list[float] | None
 
 
-Scored = tuple[float, tuple[UUID, bytes]]
-"""A point's score, with its memory and features."""
+Scored = tuple[UUID, bytes, float]
+"""A `Hit` as a plain tuple, which is quicker to make."""
 
 
 class Selection(NamedTuple):
@@ -156,7 +156,8 @@ def held(point: UUID, fields: Mapping[str, Any], dense: list[float] | None = Non
 def best_first(scored: Iterable[Scored], limit: int) -> list[Hit]:
     """Each memory once. Equal scores go by id, since Qdrant leaves their order open."""
     best: dict[int, Hit] = {}
-    for cost, key, memory, features in sorted([(-score, found[0].int, *found) for score, found in scored]):
+    ordered = sorted([(-score, memory.int, memory, features) for memory, features, score in scored])
+    for cost, key, memory, features in ordered:
         if key not in best:
             best[key] = Hit(memory, features, -cost)
     return list(best.values())[:limit]
