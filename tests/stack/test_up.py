@@ -3,6 +3,7 @@
 import json
 import stat
 import subprocess
+from contextlib import suppress
 
 import psutil
 
@@ -11,9 +12,14 @@ from tests.support.stack import SERVICES, free_port
 from tests.support.waiting import eventually
 
 
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def alive(processes):
-    _, remaining = psutil.wait_procs(processes, timeout=0)
-    return [process for process in remaining if process.as_dict(["status"])["status"] != psutil.STATUS_ZOMBIE]
+    return list(filter(is_alive, processes))
 
 
 def test_keys_are_private(stack):
