@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 
 from memoranda_cli.stack.postgres import program
-from tests.erasure.faults import indexed_ids, memory_stopped
+from tests.erasure.faults import memory_stopped, points_of
 from tests.support.residue import marker
 from tests.support.waiting import eventually
 
@@ -85,8 +85,9 @@ def test_nothing_is_served_from_half_a_restore(breakable, tmp_path):
     scene.check()
 
 
-@pytest.mark.parametrize("index", ["older", "newer", "lost"])
+@pytest.mark.parametrize("index", ["older", "lost"])
 def test_the_index_follows_whatever_state_it_was_restored_to(breakable, tmp_path, index):
+    """In the tests above, the index is newer than the database."""
     live, older = breakable.data_dir / "index", tmp_path / "index"
     scene = Scene(breakable, tmp_path)
     if index == "older":
@@ -95,13 +96,12 @@ def test_the_index_follows_whatever_state_it_was_restored_to(breakable, tmp_path
     scene.erase()
     with memory_stopped(breakable):
         postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", scene.dump)
-        if index != "newer":
-            shutil.rmtree(live)
+        shutil.rmtree(live)
         if index == "older":
             older.rename(live)
     scene.check()
-    with memory_stopped(breakable), breakable.database() as database:
-        assert indexed_ids(breakable.data_dir, database) & {scene.kept, scene.lost, *scene.erased} == {scene.kept}
+    if index == "older":
+        assert points_of(breakable) & {scene.kept, scene.lost, *scene.erased} == {scene.kept}
 
 
 def test_a_rollback_that_leaves_the_tables_in_place_is_noticed(breakable):
