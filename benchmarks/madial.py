@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks.locomo import Item, Question, answerable
+from benchmarks.locomo import Item, Question
 
 
 def load(folder: Path, language: str) -> tuple[list[Item], list[Question]]:
@@ -18,7 +18,7 @@ def load(folder: Path, language: str) -> tuple[list[Item], list[Question]]:
         Question("".join(line["dialogue"][1 : line["test-turn"][0]]), frozenset(map(str, line["relevant-id"])))
         for line in _lines(folder / f"MADial-Bench-{language}-dialogue.json")
     )
-    return items, answerable(questions, items)
+    return items, list(questions)
 
 
 def _lines(path: Path) -> list[Any]:

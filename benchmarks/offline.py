@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from types import SimpleNamespace
@@ -13,6 +13,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 import numpy as np
 
 from benchmarks.locomo import Item, Question
+from memoranda_memory.access.policy import Policy
 from memoranda_memory.index.documents import Hit, Hits, Query
 from memoranda_memory.index.embedding.embedder import Vector
 from memoranda_memory.index.embedding.model_files import Model
@@ -24,9 +25,10 @@ from memoranda_memory.retrieval.candidates import Candidates, Column
 from memoranda_memory.retrieval.document import document
 from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.gathering import gather, index_query
+from memoranda_memory.retrieval.ranking import WEIGHTS, rank
 
 K = 10
-FLOOR = 0.25
+FLOOR = Policy().relevance_floor
 _WRITTEN_AT = datetime(2030, 1, 1, tzinfo=UTC)
 
 
@@ -93,6 +95,9 @@ class Trial(NamedTuple):
 
     def recall(self, ranked: Iterable[Hit]) -> float:
         return self.asked.recall(self.store.items[hit.memory] for hit in list(ranked)[:K])
+
+    def ranked_recall(self, weights: Mapping[str, float] = WEIGHTS) -> float:
+        return self.recall(self.candidates.hits[place] for place in rank(self.question, self.candidates, weights).order)
 
 
 async def trials(items: Sequence[Item], questions: Iterable[Question]) -> list[Trial]:

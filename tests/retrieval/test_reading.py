@@ -31,7 +31,7 @@ def period(first, last=None):
         ("in June", [period("2000-06-01", "2000-06-30")]),
         ("29 February", [period("2000-02-29")]),
         ("in 2022", [period("2022-01-01", "2022-12-31")]),
-        ("may I march on port 8080 or 120233?", []),
+        ("this may march on port 8080 or 120233?", []),
         ("31 February 2023", []),
     ],
 )

@@ -20,11 +20,18 @@ def test_search_finds_by_meaning_or_by_word_and_otherwise_abstains(ana):
     assert ana.search("what is the boiling point of nitrogen?") == ana.search("?!") == []
 
 
+def test_one_stray_word_of_a_long_query_is_not_a_find(ana):
+    remark = ana.add("That was a good point, thanks for telling me about your sister's wedding on the 17th floor")
+    assert ana.search("what is the boiling point of liquid nitrogen?") == []
+    for query in ("boiling point", "boiling point of nitrogen on the factory floor", "17th element, a halogen gas"):
+        assert ana.search(query) == [remark]
+
+
 def test_the_workspace_sets_the_similarity_floor(admin, ana):
     dog = ana.add("My puppy needs a walk twice a day")
     admin.unscoped().put(f"/v1/workspaces/{admin.scope['workspaceId']}/policy", relevanceFloor=0.95)
     assert ana.search("dog exercise") == []
-    assert ana.search("puppy") == [dog]
+    assert ana.search("who feeds the puppy at weekends?") == [dog]
 
 
 def test_keywords_work_in_any_script(ana):

@@ -28,7 +28,7 @@ _FORMS = [
         rf"\b{_DAY} ?(?:of )?{_MONTH}(?:,? {_YEAR})?",
         rf"\b{_MONTH} {_DAY}\b(?:,? ?{_YEAR})?",
         rf"\b{_MONTH},? (?:of )?{_YEAR}",
-        rf"\b(?:in|of|during|early|late|mid|last|this)[ -](?P<month>{_FULL_MONTH})\b",
+        rf"\b(?:in|of|during|early|late|mid|last)[ -](?P<month>{_FULL_MONTH})\b",
         r"(?<!\d)(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?",
         _YEAR_FIRST,
     )

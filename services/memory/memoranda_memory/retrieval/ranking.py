@@ -9,6 +9,7 @@ from memoranda_memory.retrieval.candidates import REACH, Candidates, Column, Run
 from memoranda_memory.retrieval.question import Question
 from memoranda_memory.retrieval.signals import signals
 
+# Fitted by benchmarks/ablation.py, and rounded. `exact` outweighs all the others together.
 WEIGHTS: Mapping[str, float] = {
     "dense": 1.7,
     "lexical": 1.6,

@@ -10,6 +10,7 @@ from memoranda_memory.app import App
 from memoranda_memory.context.packing import Packed, pack
 from memoranda_memory.index.documents import Hit
 from memoranda_memory.memories.record import Memory
+from memoranda_memory.retrieval.coincidence import is_coincidence
 from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.gathering import gather, index_query
 from memoranda_memory.retrieval.question import read_question
@@ -45,7 +46,9 @@ async def retrieve(
         # Once one hit has proved outdated others may be too, so all of them are checked.
         doubtful = candidates.hits if outdated else [candidates.hits[place] for place in order[:limit]]
         if not (dropped := await _check(app, caller, filters, doubtful, checked)):
-            return [Found(checked[candidates.hits[place].memory], scores[place]) for place in order[:limit]]
+            found = [Found(checked[candidates.hits[place].memory], scores[place]) for place in order[:limit]]
+            unrelated = is_coincidence(question, candidates.best_similarity, floor, (memory for memory, _ in found))
+            return [] if unrelated else found
         outdated |= dropped
     raise ApiError("unavailable", "the search index is catching up with the database; try again")
 
