@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import threading
 
 import click
 import pytest
@@ -51,6 +52,14 @@ def test_maintenance_needs_a_live_stack(verb, tmp_path):
 def test_migrate_can_be_repeated(new_database):
     variables = {"MEMORANDA_DATABASE_URL": new_database(), "MEMORANDA_LEDGER_URL": new_database()}
     assert [CliRunner().invoke(main, ["migrate"], env=variables).exit_code for _ in range(2)] == [0, 0]
+
+
+def test_migrate_can_wait_for_its_database(postgres):
+    url = postgres.url("late")
+    threading.Timer(0.3, postgres.create_database, ["late"]).start()
+    assert (
+        CliRunner().invoke(main, ["migrate", "--database-url", url, "--ledger-url", url, "--wait", "60"]).exit_code == 0
+    )
 
 
 def test_migrate_names_a_database_that_it_cannot_use(postgres):

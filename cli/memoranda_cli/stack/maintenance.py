@@ -5,7 +5,6 @@ import time
 from contextlib import suppress
 
 import click
-import grpc
 import psycopg
 from click.core import ParameterSource
 
@@ -15,6 +14,7 @@ from memoranda_cli.stack.first_tenant import CHANNEL_OPTIONS, bearer
 from memoranda_cli.stack.folder import DataFolder, data_dir_option
 from memoranda_cli.stack.progress import step
 from memoranda_cli.stack.rewrite import PATIENCE_SECONDS, rewrite
+from memoranda_common.rpc import tls
 
 
 @click.command()
@@ -51,7 +51,7 @@ def compact(folder: DataFolder) -> None:
 def _rebuild_index(folder: DataFolder, reembed: bool) -> int:
     address, secret = _settings(folder, "MEMORANDA_MEMORY_ADDRESS", "MEMORANDA_INTERNAL_SECRET")
     done = 0
-    with grpc.insecure_channel(address, CHANNEL_OPTIONS) as channel, step("Rebuilding the index") as report:
+    with tls.blocking_channel(address, CHANNEL_OPTIONS) as channel, step("Rebuilding the index") as report:
         memory = internal_pb2_grpc.InternalMemoryServiceStub(channel)
         for progress in memory.RebuildIndex(internal_pb2.RebuildIndexRequest(reembed=reembed), metadata=bearer(secret)):
             done = progress.done

@@ -10,7 +10,6 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 
 import click
-import grpc
 
 from memoranda_cli.stack import ports
 from memoranda_cli.stack.failures import explained
@@ -20,6 +19,7 @@ from memoranda_cli.stack.migrate import migrate_ledger, migrate_main
 from memoranda_cli.stack.postgres import DATABASES, Postgres
 from memoranda_cli.stack.serve import GRPC_SERVICES
 from memoranda_cli.stack.supervisor import Child, Supervisor, interrupt_on_signals
+from memoranda_common.rpc import tls
 from memoranda_memory.index.embedding.model_files import ModelError, ensure_model, is_cached
 
 
@@ -132,7 +132,7 @@ def _prepare_databases(stack: LocalStack, supervisor: Supervisor) -> None:
 
 
 def _await_first_tenant(stack: LocalStack, supervisor: Supervisor) -> None:
-    with grpc.insecure_channel(stack.address("memory"), CHANNEL_OPTIONS) as memory:
+    with tls.blocking_channel(stack.address("memory"), CHANNEL_OPTIONS) as memory:
         supervisor.wait_until(lambda: ensure_first_tenant(memory, stack.folder, stack.installation, stack.operator_key))
 
 
