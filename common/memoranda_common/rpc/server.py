@@ -14,6 +14,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from memoranda_common import logs, settings
+from memoranda_common.rpc import probes, tls
 from memoranda_common.rpc.annotations import MAX_REQUEST_BYTES, all_services
 from memoranda_common.rpc.service import Service
 from memoranda_common.rpc.servicer import MethodServicer
@@ -79,10 +80,11 @@ async def _serve(service: Service) -> None:
     await report(_NOT_SERVING)
     await status.set(LIVENESS, _SERVING)
     address = settings.load(settings.Listener).listen
-    server.add_insecure_port(address)
+    tls.add_port(server, address)
     await server.start()
     async with AsyncExitStack() as stack:
         stack.push_async_callback(server.stop, None)
+        await stack.enter_async_context(probes.answering(status))
         for resource in service.resources:
             await stack.enter_async_context(resource())
         workers = [*service.workers, Worker("readiness", check_readiness, 1)]
