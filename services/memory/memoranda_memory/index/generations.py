@@ -95,6 +95,7 @@ class Generations:
         dimensions = await self._dimensions()
         async with self._db.transaction():
             await self._db.execute("lock table memory.index_generations in exclusive mode")
+            await self._db.execute("select memory.require_whole()")
             await self._db.execute("delete from memory.index_generations where not live")
             rows = await self.rows()
             key = rows[0].hash_key if rows else secrets.token_bytes(32)

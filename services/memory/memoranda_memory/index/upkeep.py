@@ -67,6 +67,7 @@ class Upkeep:
         self.worker.seconds = HURRIED_SECONDS
         try:
             with as_unavailable():
+                await self._db.execute("select memory.require_whole()")
                 await self._generations.load()
                 await self._catch_up()
                 async with self._lock() as held:
