@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from memoranda_common.postgres import Database
-from memoranda_memory.consolidation.extent import CURRENT, IN_EXTENT, Extent
+from memoranda_memory.consolidation.extent import CURRENT, IS_DUE, Extent
 from memoranda_memory.consolidation.judging.statements import read_statement
 from memoranda_memory.consolidation.rules import Candidate, Step, step_for
 from memoranda_memory.derived import sources
@@ -22,11 +22,7 @@ CONTRADICTIONS_PER_MEMORY = 3
 _YIELD_EVERY = 8  # statements read before other callers get a turn
 
 _CANDIDATE = f"{COLUMNS}, m.received_at, m.restored_from <> '{{}}'"
-_OWED = f"""
-select memory_id from memory.consolidation_owed owed
-where workspace_id = %(workspace)s and owed_at < %(before)s
-  and (select {IN_EXTENT} from memory.memories m where m.id = owed.memory_id)
-order by ordinal limit {BATCH}"""
+_OWED = f"select memory_id from memory.consolidation_owed owed where {IS_DUE} order by ordinal limit {BATCH}"
 _LOCK = "select id, version from memory.memories where id = any(%b) order by id for no key update"
 _TAKE = f"""
 with taken as (

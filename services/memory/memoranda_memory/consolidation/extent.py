@@ -9,7 +9,9 @@ from memoranda_memory.memories.drafts import Place
 
 # A memory that consolidation may act on.
 CURRENT = f"m.state = 'active' and {reach.validity()} and {reach.SERVABLE}"
-IN_EXTENT = "(%(audiences)s::uuid[] is null or m.audience = any(%(audiences)s::uuid[]))"
+# A row `owed` of a queue that the pass covers.
+IS_DUE = """owed.workspace_id = %(workspace)s and owed.owed_at < %(before)s and (%(audiences)s::uuid[] is null
+    or (select audience from memory.memories where id = owed.memory_id) = any(%(audiences)s::uuid[]))"""
 
 
 class Extent(NamedTuple):

@@ -4,7 +4,7 @@ from collections import Counter
 from uuid import UUID
 
 from memoranda_common.access.visibility import Subject
-from memoranda_memory.consolidation.extent import CURRENT, IN_EXTENT, Extent
+from memoranda_memory.consolidation.extent import CURRENT, IS_DUE, Extent
 from memoranda_memory.derived import upkeep
 from memoranda_memory.derived.composing import MAX_FACTS, MAX_RUNS, MIN_FACTS, MIN_RUNS, Composed, compose, shared_names
 from memoranda_memory.derived.sources import MAX_ENTRIES_OF_A_RUN, entity_topic, keys_in_circle
@@ -20,10 +20,7 @@ BATCH = 100
 _TAKE = f"""
 with taken as (
     update memory.gathering_sources set owed_at = null where owed_at < %(before)s and workspace_id = %(workspace)s
-    and key = any(array(
-        select distinct key from memory.gathering_sources owed where workspace_id = %(workspace)s
-          and owed_at < %(before)s and (select {IN_EXTENT} from memory.memories m where m.id = owed.memory_id)
-        order by key limit {BATCH}))
+    and key = any(array(select distinct key from memory.gathering_sources owed where {IS_DUE} order by 1 limit {BATCH}))
     returning key
 )
 select key, exists (select from memory.gatherings where key = taken.key)
@@ -42,6 +39,9 @@ order by m.id for share of m"""
 _MADE = f"""
 select is_edited, {COLUMNS} from memory.gatherings join memory.memories m on m.id = memory_id
 where key = %s for no key update of m"""
+_IMPORTED = """
+select m.id from memory.derivations d join memory.memories m on m.id = d.memory_id
+where d.source_id = %s and m.extraction = 'consolidation' and m.content = %s"""
 _RECORD = "insert into memory.gatherings (key, memory_id) values (%s, %s) on conflict do nothing"
 _UNFLAG = f"update memory.memories m set review_state = null, {NEXT_VERSION} where id = %s returning {COLUMNS}"
 
@@ -67,6 +67,9 @@ async def _gather(journal: Journal, extent: Extent, key: int) -> Composed | None
     if composed is None or not _is_worth_making(composed, key):
         return None
     first = composed.sources[0]
+    if imported := await db.value(_IMPORTED, (first.id, composed.content)):
+        await db.execute(_RECORD, (key, imported))
+        return None
     derived_from = tuple(source.id for source in composed.sources)
     draft = Draft(
         _writer(first),

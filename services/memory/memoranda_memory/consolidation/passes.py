@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 Batch = Callable[[Journal, Extent, Counter[str]], Awaitable[bool]]
 
 # One batch at a time in a workspace, or two replicas could each take one half of a pair.
-_TAKE_TURN = "select pg_advisory_xact_lock(hashtextextended('consolidation ' || %s::text, 0))"
+# Queues fill faster than their statistics follow, and a plan made for an empty one would read it all for each batch.
+_TAKE_TURN = """
+select pg_advisory_xact_lock(hashtextextended('consolidation ' || %s::text, 0)),
+    set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)"""
 _DUE = """
 select w.tenant_id, w.id, t.audience_key, now() - %(delay)s
 from memory.workspaces w join memory.tenants t on t.id = w.tenant_id
@@ -60,6 +63,8 @@ async def consolidate_due(app: App, schedule: Schedule) -> bool:
             )
         except ApiError as error:
             log.warning("consolidation of workspace %s is put off: %s", workspace_id, error.detail)
+        except Exception:
+            log.exception("consolidation of workspace %s failed", workspace_id)
     return worked
 
 

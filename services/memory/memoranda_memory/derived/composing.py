@@ -64,7 +64,7 @@ def _procedure(entries: Sequence[Source]) -> Composed | None:
     used = {entry.id: entry for step in common for entry in step.entries.values()}
     latest, goal = next(source for source in reversed(entries) if source.memory.id in used)
     # A user's goal is theirs alone, even when they shared the entries.
-    is_goal_private = latest.user_id is not None and latest.visibility == "workspace"
+    is_goal_private = latest.user_id is not None and latest.visibility in ("workspace", "tenant")
     heading = "Steps that worked:" if is_goal_private else f"Steps that worked for: {' '.join((goal or '').split())}"
     lines = [f"{number}. {step.text}" for number, step in enumerate(common, start=1)]
     return Composed("procedure", "\n".join([heading, *lines]), sorted(used.values(), key=lambda entry: entry.ordinal))

@@ -146,7 +146,8 @@ def _value_last(clause: Clause) -> Clause:
     subject, rest = clause.subject, clause.rest
     if not subject or not rest or not all(token.is_name or token.word == "the" for token in subject):
         return clause
-    if clause.verb.stem == "use" and clause.is_passive and rest[0].word in ("for", "as"):
+    is_product = subject[-1].word in lexicon.RIVALS
+    if is_product and clause.verb.stem == "use" and clause.is_passive and rest[0].word in ("for", "as"):
         return Clause([], [t for t in clause.helpers if t.word not in lexicon.COPULAS], plain("use"), subject + rest)
     if any(token.word in ("a", "an") for token in rest):
         return clause

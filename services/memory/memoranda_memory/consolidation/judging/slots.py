@@ -12,7 +12,7 @@ from memoranda_memory.consolidation.judging.values import (
     MEASURES,
     Kind,
     Value,
-    days_with_clocks,
+    joined_values,
     name_value,
     values_in,
 )
@@ -54,7 +54,7 @@ class Slot(NamedTuple):
 
 def slots_in(clause: Clause) -> list[Slot]:
     values = values_in(clause.rest)[:_MOST_SLOTS]
-    candidates = [*values, *days_with_clocks(values), *_whole_phrases(clause.rest, values)]
+    candidates = [*values, *joined_values(clause.rest, values), *_whole_phrases(clause.rest, values)]
     verb = [] if is_plain(clause) else [clause.verb]
     return [
         Slot(
@@ -145,11 +145,16 @@ def _calendar_holds(clause: Clause, value: Value, values: list[Value]) -> Holds:
     verb = clause.verb.stem
     if announces_change(clause):
         return Holds.ONE
+    if any(token.word in ("a", "an") for token in clause.rest[: value.start]):
+        return Holds.SEVERAL
     if clause.is_past:
-        return Holds.ONE if value.kind is Kind.DATE else Holds.UNKNOWN
+        is_once = value.kind is Kind.DATE and (verb != BE or len(clause.subject) > 1)
+        return Holds.ONE if is_once else Holds.UNKNOWN
+    if value.kind is Kind.HOURS and verb in _SHOWN_OPEN:
+        return Holds.ONE
     if verb in _SHOWN_OPEN and (value.kind is not Kind.DATE or clause.is_passive):
         return Holds.SEVERAL
-    if verb not in lexicon.SCHEDULING or any(token.word in ("a", "an") for token in clause.rest[: value.start]):
+    if verb not in lexicon.SCHEDULING:
         return Holds.SEVERAL
     if verb == BE or (verb in lexicon.PLAIN and clause.is_passive):
         return Holds.ONE if _is_first_phrase(clause.rest, value) else Holds.SEVERAL
@@ -172,7 +177,7 @@ def _name_holds(clause: Clause, value: Value, values: list[Value]) -> Holds:
             return Holds.ONE if labelled.is_name or labelled.word in ("port", "version") else Holds.SEVERAL
         return Holds.ONE if has_role and is_known and value.kind is not Kind.CHOICE else Holds.ONE_OF_A_FAMILY
     if value.kind is Kind.CHOICE:
-        is_manner = preposition == "with" and verb not in lexicon.MANY_VALUES
+        is_manner = (preposition == "with" or rest[value.start].word.endswith("ly")) and verb not in lexicon.MANY_VALUES
         return Holds.ONE if is_manner or (is_first and verb in (BE, USE, PREFER, WORK)) else Holds.SEVERAL
     if verb in _TAKING_VERSIONS and value.kind is Kind.LABEL and value.start == 1 and rest[0].is_name:
         return Holds.ONE
@@ -184,14 +189,18 @@ def _name_holds(clause: Clause, value: Value, values: list[Value]) -> Holds:
         return Holds.SEVERAL
     if value.family == "platform" or (verb == WORK and preposition == "for" and not is_known):
         return Holds.SEVERAL
+    if verb == BE and clause.is_past:
+        return Holds.SEVERAL
+    if verb in _INHABITING and value.family in lexicon.RIVALS.values():
+        return Holds.ONE_OF_A_FAMILY
     is_plural = clause.verb.word == "live" or any(token.word == "are" for token in clause.helpers)
     is_spread = is_plural or (value.family == "country" and verb != LIVE)
     if verb in _INHABITING and is_spread and not any(token.word in lexicon.PRONOUNS for token in clause.subject):
         return Holds.UNKNOWN
-    is_membership = preposition == "on" and len(clause.subject) == 1 and value.end < len(rest)
-    if verb == BE and (is_membership or value.family in lexicon.RIVALS.values()):
-        return Holds.ONE_OF_A_FAMILY if value.family else Holds.UNKNOWN
-    return Holds.ONE if is_known or preposition in (DIRECT, "as") else Holds.UNKNOWN
+    is_membership = preposition == "on" and rest[-1].word in ("team", "committee", "board", "list")
+    if verb == BE and is_membership:
+        return Holds.UNKNOWN
+    return Holds.ONE if is_known or preposition in (DIRECT, "as", "with") else Holds.UNKNOWN
 
 
 def _complement_holds(clause: Clause, value: Value, *, is_known: bool) -> Holds:

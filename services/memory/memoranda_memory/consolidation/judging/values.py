@@ -20,6 +20,7 @@ class Kind(StrEnum):
     DAY = "day"
     DATE = "date"
     DAY_AND_CLOCK = "day and clock"
+    HOURS = "hours"
     LABEL = "label"
     """A number that names something: port 80, Python 3.12."""
     NAME = "name"
@@ -27,7 +28,7 @@ class Kind(StrEnum):
 
 
 MEASURES = frozenset([Kind.AMOUNT, Kind.DURATION, Kind.SIZE, Kind.FREQUENCY, Kind.CLOCK])
-CALENDAR = frozenset([Kind.DAY, Kind.DATE, Kind.DAY_AND_CLOCK])
+CALENDAR = frozenset([Kind.DAY, Kind.DATE, Kind.DAY_AND_CLOCK, Kind.HOURS])
 
 
 class Value(NamedTuple):
@@ -57,11 +58,13 @@ def values_in(tokens: list[Token]) -> list[Value]:
     return values
 
 
-def days_with_clocks(values: list[Value]) -> Iterator[Value]:
-    """Takes "on Monday at 10" as one value, since a meeting that moves often changes both."""
+def joined_values(tokens: list[Token], values: list[Value]) -> Iterator[Value]:
+    """Takes "on Monday at 10" and "9:00 to 17:00" as one value each, since what moves often changes both halves."""
     for first, second in pairwise(values):
         if first.kind in CALENDAR and second.kind is Kind.CLOCK and second.start - first.end <= 1:
             yield Value(Kind.DAY_AND_CLOCK, first.start, second.end, first.parts | second.parts, family=first.family)
+        if first.kind is second.kind is Kind.CLOCK and [t.word for t in tokens[first.end : second.start]] == ["to"]:
+            yield Value(Kind.HOURS, first.start, second.end, frozenset([f"{first.magnitude} {second.magnitude}"]))
 
 
 def _word(tokens: list[Token], at: int) -> str:
