@@ -25,7 +25,7 @@ PROGRAMS = Path(sys.executable).parent
 # What the image sets, with this machine's copy of the model.
 IMAGE = {name: os.environ[name] for name in ("HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME") if name in os.environ}
 IMAGE |= {"HF_HUB_OFFLINE": "1", "PYTHONUNBUFFERED": "1"}
-COMPONENTS = ("gateway", "memory", "erasure", "feed", "evals", "migrate", "compact", "test", "nats", "postgres")
+COMPONENTS = ("gateway", "memory", "erasure", "feed", "evals", "migrate", "compact", "test", "nats")
 
 
 class Pod:
@@ -74,9 +74,8 @@ class Pod:
     def _spawn(self, command, output):
         name, *arguments = command
         program = PROGRAMS / name if (PROGRAMS / name).exists() else tool(name)
-        return subprocess.Popen(
-            [program, *arguments], env=IMAGE | self.env, cwd=self.folder, stdout=output, stderr=output, text=True
-        )
+        env = IMAGE | self.env | self._node.overrides
+        return subprocess.Popen([program, *arguments], env=env, cwd=self.folder, stdout=output, stderr=output, text=True)
 
     def _mount(self, name):
         folder, namespace = self.folder / name, self._node.namespace
@@ -112,6 +111,7 @@ class Node:
         self.http = httpx.Client(trust_env=False, timeout=30)
         self.pods = []
         self.elsewhere = {}  # component: host and port of a server that stands in for its pod
+        self.overrides = {}  # variables that name such a server's port
         self._network = f"127.{random.randrange(64, 128)}.{random.randrange(256)}"
 
     def address(self, name, replica=0):
