@@ -30,7 +30,7 @@ COMPONENTS = ("gateway", "memory", "erasure", "feed", "evals", "migrate", "compa
 
 class Pod:
     def __init__(self, node, template, address):
-        self.address, self.name = address, component(template)
+        self.address, self.name, self.labels = address, component(template), template["metadata"]["labels"]
         self._node, self._spec, self.container = node, template["spec"], container_of(template)
         self.folder = node.folder / f"{self.name}-{random.getrandbits(32):x}"
         self.folder.mkdir()
