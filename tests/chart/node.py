@@ -75,7 +75,9 @@ class Pod:
         name, *arguments = command
         program = PROGRAMS / name if (PROGRAMS / name).exists() else tool(name)
         env = IMAGE | self.env | self._node.overrides
-        return subprocess.Popen([program, *arguments], env=env, cwd=self.folder, stdout=output, stderr=output, text=True)
+        return subprocess.Popen(
+            [program, *arguments], env=env, cwd=self.folder, stdout=output, stderr=output, text=True
+        )
 
     def _mount(self, name):
         folder, namespace = self.folder / name, self._node.namespace

@@ -12,7 +12,11 @@ from memoranda_common.rpc.server import LIVENESS
 from tests.chart.certificates import Authority
 from tests.support.stack import free_port
 
-VARIABLES = {"ca.crt": "MEMORANDA_TLS_CA_FILE", "tls.crt": "MEMORANDA_TLS_CERT_FILE", "tls.key": "MEMORANDA_TLS_KEY_FILE"}
+VARIABLES = {
+    "ca.crt": "MEMORANDA_TLS_CA_FILE",
+    "tls.crt": "MEMORANDA_TLS_CERT_FILE",
+    "tls.key": "MEMORANDA_TLS_KEY_FILE",
+}
 
 
 @pytest.fixture
