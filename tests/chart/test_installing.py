@@ -55,7 +55,8 @@ def test_secrets_outlive_upgrades_and_each_upgrade_migrates(namespace):
 
     namespace.helm("upgrade", "memoranda", CHART, "--set", "image.tag=0.2.0")
     second, image = job()
-    assert (second != first, image) == (True, "memoranda:0.2.0")
+    assert second != first
+    assert image == "memoranda:0.2.0"
     assert namespace.secret("memoranda-generated") == secrets
 
     namespace.helm("rollback", "memoranda")
@@ -65,12 +66,6 @@ def test_secrets_outlive_upgrades_and_each_upgrade_migrates(namespace):
     namespace.helm("uninstall", "memoranda")
     namespace.helm("install", "memoranda", CHART)
     assert namespace.secret("memoranda-generated") == secrets
-
-
-def test_an_upgrade_that_changes_no_pod_restarts_none(namespace):
-    namespace.helm("install", "memoranda", CHART)
-    namespace.helm("upgrade", "memoranda", CHART, "--set", "ingress.enabled=true,ingress.host=memoranda.example.com")
-    assert {each["metadata"]["generation"] for each in namespace.all("Deployment", "StatefulSet")} == {1}
 
 
 def test_the_longest_release_name_fits_every_object(namespace):

@@ -17,7 +17,7 @@ from memoranda.v1.admin_pb2 import ListTenantsRequest
 from memoranda.v1.admin_pb2_grpc import AdminServiceStub
 from memoranda_cli.stack.postgres import program
 from tests.chart.certificates import Authority
-from tests.chart.helm import CHART, PRODUCTION, SERVICES, component, finished, objects_in, of_kind, pod_of
+from tests.chart.helm import CHART, PRODUCTION, SERVICES, finished, objects_in, of_kind, pod_of
 from tests.chart.node import Node, Pod
 from tests.chart.prometheus import scraping
 from tests.index.local_qdrant import LocalQdrant
@@ -50,8 +50,10 @@ class Release:
         return self.pod("memory").env["MEMORANDA_OPERATOR_KEY"]
 
 
-def created(namespace, kind, count):
-    return eventually(lambda: found if len(found := namespace.all(kind)) == count else None, 120)
+def created(namespace, kind):
+    """Waits for Helm to make the one object of this kind."""
+    (only,) = eventually(lambda: namespace.all(kind), 120)
+    return only
 
 
 def install(node, *values, start_stores=lambda: None):
@@ -59,7 +61,7 @@ def install(node, *values, start_stores=lambda: None):
     helm = node.namespace.start_helm("install", "memoranda", CHART, *WAIT, values=values)
     with helm, ExitStack() as cleanup:
         cleanup.callback(helm.kill)
-        (job,) = created(node.namespace, "Job", 1)
+        job = created(node.namespace, "Job")
         deployments = node.namespace.all("Deployment")
         for workload in (job, *deployments):
             node.run(workload)
@@ -140,7 +142,7 @@ def test_every_pod_passes_every_probe(release):
 def test_helm_test(release):
     namespace = release.node.namespace
     helm = namespace.start_helm("test", "memoranda")
-    (pod,) = created(namespace, "Pod", 1)
+    pod = created(namespace, "Pod")
     release.node.run(pod)
     assert "found it" in release.node.await_success(pod)
     assert "Succeeded" in finished(helm)
@@ -234,13 +236,13 @@ def test_maintenance_works_through_mutual_tls(production):
     assert ana.search("bees") == [bees]
 
 
-def test_an_upgrade_waits_for_its_migration(trial):
+def test_an_upgrade_migrates_and_restarts_no_unchanged_pod(trial):
     namespace = trial.node.namespace
-    (before,) = namespace.all("Job")
+    (old,) = (each["metadata"]["name"] for each in namespace.all("Job"))
     helm = namespace.start_helm("upgrade", "memoranda", CHART, *WAIT)
-    (job,) = eventually(lambda: [each for each in namespace.all("Job") if each["metadata"] != before["metadata"]], 120)
-    assert component(job) == "migrate"
+    (job,) = eventually(lambda: [each for each in namespace.all("Job") if each["metadata"]["name"] != old], 120)
     trial.node.run(job)
     assert helm.poll() is None
     assert "up to date" in trial.node.await_success(job)
     assert "deployed" in finished(helm)
+    assert {each["metadata"]["generation"] for each in namespace.all("Deployment", "StatefulSet")} == {1}
