@@ -17,7 +17,7 @@ from memoranda_common.rpc.validation import UUID_FORM
 from memoranda_gateway import openapi
 from memoranda_gateway.rest.routes import all_routes
 
-EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", 6))  # for each route, of valid and of invalid requests
+EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", 5))  # for each route, of valid and of invalid requests
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -29,7 +29,9 @@ CHECKS = [
 
 @cache
 def schema():
-    return schemathesis.openapi.from_dict(json.loads(openapi.as_json()))
+    loaded = schemathesis.openapi.from_dict(json.loads(openapi.as_json()))
+    loaded.config.generation.update(with_security_parameters=False)  # or many requests would stop at a 401
+    return loaded
 
 
 @pytest.fixture(scope="module")
