@@ -71,14 +71,14 @@ class Erasing:
     async def erase_expired(self) -> bool:
         request = PlanExpiryRequest(ledger=self.ledger.identity, holds=await self.holds.standing())
         progressed = False
-        for plan in (await call(self.redaction.stub.PlanExpiry, request)).plans:
-            try:
+        try:
+            for plan in (await call(self.redaction.stub.PlanExpiry, request)).plans:
                 entry, is_new = await self.ledger.append(plan, LEASE)
-            except ApiError as error:
-                if error.code != "blocked":  # by a hold placed just now, which the next round knows of
-                    raise
-            else:
                 progressed |= is_new and await self.jobs.attempt(entry, BACKGROUND_DEADLINE) is not Outcome.FAILED
+        except ApiError as error:
+            # The next round knows of a hold that was placed just now, and an outage is logged where it is.
+            if error.code not in ("blocked", "unavailable"):
+                raise
         return progressed
 
     async def _close(self, caller: Caller, kind: str, resource_id: str) -> api.Erasure:

@@ -31,12 +31,13 @@ update erasure.entries set due_at = now() + %s where id in (
     select id from erasure.entries where status = 'pending' and due_at <= now()
     order by due_at limit %s for update skip locked)
 returning id"""
+# Not flushed: if a crash loses this, the job only runs once more.
 _PROGRESS = """
 update erasure.entries
 set erased = %(erased)s, kept = %(kept)s, checks = %(checks)s, failures = 0, problem = null, due_at = now(),
     status = case when %(complete)s then 'complete' else 'pending' end,
     completed_at = case when %(complete)s then now() end
-where id = %(id)s and status <> 'complete'"""
+where id = %(id)s and status <> 'complete' returning set_config('synchronous_commit', 'off', true)"""
 _FAILURE = """
 update erasure.entries
 set problem = %(problem)s, erased = greatest(erased, %(erased)s), failures = failures + 1,

@@ -16,4 +16,5 @@ class Reference(NamedTuple):
 
 
 async def references_to(db: Database, table: str) -> list[Reference]:
+    await db.execute("select memory.require_whole()")  # a restore drops the foreign keys
     return await db.records(Reference, _REFERENCES, (table,))

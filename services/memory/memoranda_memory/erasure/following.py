@@ -89,10 +89,11 @@ class Follower:
             await self._stop_serving()  # it was rolled back in a way that left its incarnation as it was
             return True
         for entry in lacking:
-            # While the database is trusted, an unfinished entry is its job's business. A start only helps it along.
-            if not state.serving or not (self._caught_up.is_set() or entry.kind in IN_BATCHES):
+            if not state.serving:
                 await replay(self._app, Order(page.ledger, entry))
                 self._replayed += entry.complete
+            elif not self._caught_up.is_set() and entry.kind not in IN_BATCHES:
+                await self._help_along(Order(page.ledger, entry))
         if page.has_more:
             return True
         if not state.serving:
@@ -123,7 +124,9 @@ class Follower:
         )
         request = ReadLedgerRequest(after=after, open_ids=state.open_ids)
         try:
-            return await self._ledger.ReadLedger(request, metadata=internal_metadata(), timeout=DEADLINE)
+            return await self._ledger.ReadLedger(
+                request, metadata=internal_metadata(), timeout=DEADLINE, wait_for_ready=True
+            )
         except grpc.aio.AioRpcError as failure:
             error = ApiError.from_rpc(failure)
         if error.code == "blocked" and state.serving:
@@ -141,6 +144,13 @@ class Follower:
                 raise Contention  # with another replica, or with a restore
             applied = dict(await self._db.rows(_REGISTER, ([entry.id for entry in page.entries],)))
         return [entry for entry in page.entries if not applied[entry.id]]
+
+    async def _help_along(self, order: Order) -> None:
+        """At a start, apply what a crash has interrupted. Its job retries it, so a failure need not stop the start."""
+        try:
+            await replay(self._app, order)
+        except Exception:
+            log.exception("erasure %s is left to its job", order.id)
 
     async def _stop_serving(self) -> None:
         await self._db.execute("update memory.installation set reconciled_for = null")
