@@ -4,128 +4,52 @@ import asyncio
 import json
 import re
 import subprocess
-from contextlib import ExitStack
-from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import grpc
-import httpx
 import nats
 import psycopg
 import pytest
 
 from memoranda.v1.admin_pb2 import ListTenantsRequest
 from memoranda.v1.admin_pb2_grpc import AdminServiceStub
-from memoranda_cli.stack.postgres import program
 from tests.chart.certificates import Authority
-from tests.chart.helm import CHART, PRODUCTION, SERVICES, finished, objects_in, of_kind, pod_of
-from tests.chart.node import Node, Pod
+from tests.chart.helm import CHART, SERVICES, finished, objects_in, of_kind
+from tests.chart.node import Node
 from tests.chart.prometheus import scraping
-from tests.index.local_qdrant import LocalQdrant
-from tests.support.caller import Caller
-from tests.support.servers import NatsServer
+from tests.chart.releases import WAIT, created, production_release, trial_release
 from tests.support.waiting import eventually
 
-WAIT = ("--wait", "--wait-for-jobs", "--timeout", "4m")
 
+@pytest.fixture(scope="module")
+def collector():
+    """Takes OTLP over HTTP, and keeps each request's path and body."""
+    received = []
 
-@dataclass
-class Release:
-    node: Node
-    notes: str
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response_only(200)
+            self.end_headers()
 
-    def pod(self, name):
-        return self.node.replicas(name)[0]
-
-    @property
-    def url(self):
-        return f"http://{self.pod('gateway').address}:{self.pod('gateway').port('http')}"
-
-    def new_user(self):
-        operator = Caller(httpx.Client(base_url=self.url, trust_env=False, timeout=30), self.operator_key)
-        admin = Caller(operator.http, operator.post("/v1/tenants", name="tenant")["apiKey"])
-        return admin.new_workspace().within(userId="ana")
-
-    @property
-    def operator_key(self):
-        return self.pod("memory").env["MEMORANDA_OPERATOR_KEY"]
-
-
-def created(namespace, kind):
-    """Waits for Helm to make the one object of this kind."""
-    (only,) = eventually(lambda: namespace.all(kind), 120)
-    return only
-
-
-def install(node, *values, start_stores=lambda: None):
-    """`helm install --wait`. The stores come last, as they may in a cluster."""
-    helm = node.namespace.start_helm("install", "memoranda", CHART, *WAIT, values=values)
-    with helm, ExitStack() as cleanup:
-        cleanup.callback(helm.kill)
-        job = created(node.namespace, "Job")
-        deployments = node.namespace.all("Deployment")
-        for workload in (job, *deployments):
-            node.run(workload)
-        start_stores()
-        node.await_success(job)
-        assert helm.poll() is None
-        for deployment in deployments:
-            node.await_ready(deployment)
-        return Release(node, finished(helm))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}", received
+        server.shutdown()
 
 
 @pytest.fixture(scope="module")
 def trial(new_namespace, postgres, tmp_path_factory):
-    """No values. Postgres is this machine's, set up by the chart's script; Qdrant is its client's local mode."""
-    node, qdrant = Node(new_namespace(), tmp_path_factory.mktemp("trial")), LocalQdrant().start()
-    node.elsewhere = {"postgres": f"127.0.0.1:{postgres.port}", "qdrant": "127.0.0.1"}
-    node.overrides = {"MEMORANDA_QDRANT_GRPC_PORT": str(qdrant.port)}
-
-    def start_stores():
-        stores = of_kind(node.namespace.all("StatefulSet"), "StatefulSet")
-        node.run(stores["nats"])
-        memory = node.replicas("memory")[0]
-        assert memory.env["MEMORANDA_QDRANT_GRPC_PORT"] == str(Pod(node, pod_of(stores["qdrant"]), "").port("client"))
-        eventually(lambda: memory.passes("livenessProbe"), 120)
-        assert not memory.passes("readinessProbe")
-        database = Pod(node, pod_of(stores["postgres"]), "")
-        (script,) = database.mounts["/docker-entrypoint-initdb.d"].iterdir()
-        psql = [program("psql"), postgres.url("postgres"), "--set=ON_ERROR_STOP=1", "--file", script]
-        subprocess.run(psql, env=database.env, check=True)
-        for store in stores.values():
-            node.await_ready(store)
-
-    with ExitStack() as cleanup:
-        cleanup.callback(qdrant.stop)
-        cleanup.callback(node.close)
-        yield install(node, start_stores=start_stores)
+    with trial_release(Node(new_namespace(), tmp_path_factory.mktemp("trial")), postgres) as release:
+        yield release
 
 
 @pytest.fixture(scope="module")
-def production(new_namespace, new_database, tmp_path_factory):
-    """The production values: existing Secrets and mutual TLS. One replica each, to be quick."""
+def production(new_namespace, new_database, collector, tmp_path_factory):
     node = Node(new_namespace(), tmp_path_factory.mktemp("production"))
-    with ExitStack() as cleanup:
-        qdrant, bus = LocalQdrant().start(), NatsServer(node.folder / "nats").start()
-        cleanup.callback(qdrant.stop)
-        cleanup.callback(bus.stop)
-        cleanup.callback(node.close)
-        secrets = {
-            "auth": {"operator-key": "an operator's key", "internal-secret": "the services' secret"},
-            "postgres": {"url": new_database()},
-            "ledger": {"url": new_database()},
-            "qdrant": {"api-key": "a key"},
-            "nats": {"url": bus.url},
-            "tls": Authority().issue(*map(node.address, SERVICES)),
-        }
-        for name, data in secrets.items():
-            node.namespace.create("Secret", PRODUCTION[name]["existingSecret"], stringData=data)
-        here = {
-            "qdrant": {"url": qdrant.url, "grpcPort": qdrant.port},
-            "nats": {"streamReplicas": 1},
-            "defaults": {"replicas": 1},
-            "telemetry": {"alerts": {"quarantineSize": 0}},
-        }
-        yield install(node, PRODUCTION, here)
+    with production_release(node, new_database, collector[0]) as release:
+        yield release
 
 
 @pytest.fixture(params=["trial", "production"])
@@ -204,6 +128,12 @@ def test_prometheus_finds_what_each_alert_names(production):
         eventually(lambda: raised().get("MemorandaQuarantineLarge") == "1 memories wait for review.")
         eventually(lambda: not {"MemorandaServiceDown", "MemorandaRequestsFailing"} & raised().keys())
         assert {rule["health"] for rule in ask("rules")["groups"][0]["rules"]} == {"ok"}
+
+
+def test_traces_and_metrics_reach_the_collector_under_the_pods_name(production, collector):
+    production.new_user()
+    pod = production.pod("memory").env["POD_NAME"].encode()
+    eventually(lambda: {path for path, body in collector[1] if pod in body} == {"/v1/traces", "/v1/metrics"})
 
 
 def test_mutual_tls_lets_in_only_holders_of_a_certificate(production):
