@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import subprocess
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -108,6 +109,10 @@ def test_calls_are_spread_over_the_replicas(trial):
         assert 'method="ListMemories"' in pod.http_get("metrics", "/metrics").text
 
 
+def series(ask, selector):
+    return ask("query", query=selector)["result"]
+
+
 def test_prometheus_finds_what_each_alert_names(production):
     ana = production.new_user()
     ana.search("anything")
@@ -120,7 +125,8 @@ def test_prometheus_finds_what_each_alert_names(production):
     assert len({selector.partition("{")[0] for selector in selectors}) == 8
 
     with scraping(production.node, monitor, rules) as ask:
-        eventually(lambda: all(ask("query", query=selector)["result"] for selector in selectors), 30)
+        for selector in selectors:
+            eventually(partial(series, ask, selector), 30)
 
         def raised():
             return {alert["labels"]["alertname"]: alert["annotations"]["summary"] for alert in ask("alerts")["alerts"]}
