@@ -133,3 +133,15 @@ def test_a_shared_procedure_does_not_show_a_users_goal(admin, ana, ben):
         complete_run(ana, run, "Leave my job quietly", *STEPS, visibility="workspace")
     consolidate(admin)
     assert "job" not in only(ben, "procedure")["content"]
+
+
+def test_an_imported_abstraction_is_kept_up_and_not_made_twice(stack, admin, ana):
+    add_facts(ana)
+    consolidate(admin)
+    lines = [json.loads(line) for line in ana.request("GET", "/v1/export").text.splitlines()]
+    target = stack.new_tenant()
+    target.post("/v1/import", items=lines)
+    assert consolidate(target) == {}
+    there = target.within(userId="ana")
+    there.erase(there.listed(type="fact")[0])
+    assert "Porto" not in only(there, "abstraction")["content"]

@@ -19,7 +19,7 @@ from memoranda_memory.retrieval.rows import searchable_memories
 from memoranda_memory.retrieval.traits import describes_content
 
 MAX_REFILLS = 12
-_TOKENS_A_MEMORY = 12  # a short line of context, with its date
+_TOKENS_A_MEMORY = 24  # a short line of context, with its date
 
 
 class Found(NamedTuple):
