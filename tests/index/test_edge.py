@@ -7,6 +7,7 @@ import sys
 from uuid import UUID
 
 import numpy as np
+import psutil
 import pytest
 
 from memoranda_memory.index.stores import edge, edge_shard
@@ -78,11 +79,31 @@ async def test_damaged_files_come_back_unmarked(tmp_path):
     await store.close()
 
 
-async def test_optimising_keeps_the_writes_made_meanwhile_and_reaches_every_audience(store, tmp_path, monkeypatch):
+@pytest.fixture
+def low_thresholds(monkeypatch):
     monkeypatch.setattr(shared, "SCAN_BELOW_KB", 10)
     monkeypatch.setattr(edge_shard, "INDEX_ABOVE_KB", 10)
     monkeypatch.setattr(edge, "OPTIMIZE_ABOVE_POINTS", 100)
     monkeypatch.setattr(edge, "OPTIMIZE_AFTER_CHANGES", 100)
+
+
+async def test_dropping_a_collection_ends_its_optimiser(store, tmp_path, low_thresholds):
+    def optimisers():
+        return [child for child in psutil.Process().children() if str(tmp_path) in " ".join(child.cmdline())]
+
+    collection = await store.open("a", DIMENSIONS)
+    await collection.write([point() for _ in range(1000)])
+    maintenance = asyncio.create_task(collection.maintain())
+    while not optimisers():
+        await asyncio.sleep(0.005)
+
+    await store.keep_only([], "")
+
+    assert (optimisers(), list((tmp_path / "index").iterdir())) == ([], [])
+    await maintenance
+
+
+async def test_optimising_keeps_the_writes_made_meanwhile_and_reaches_every_audience(store, tmp_path, low_thresholds):
     vectors = np.random.default_rng(0).normal(size=(2100, 16))
     vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).tolist()
     audiences = [ADA] * 1000 + [TEAM] * 600 + [BEN] * 20

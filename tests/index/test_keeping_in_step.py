@@ -7,7 +7,7 @@ from uuid import UUID
 import pytest
 
 from memoranda_common.errors import ApiError
-from memoranda_memory.index import search_index
+from memoranda_memory.index import search_index, writer
 from tests.index.installation import LONG, holding, ids, search, swept, until
 
 pytestmark = pytest.mark.anyio
@@ -147,6 +147,18 @@ async def test_with_the_embedder_down_writes_are_kept_and_deletes_finish(site, e
 
         endpoint.status = 200
         assert await holding(index, "apple") == {added.id}
+
+
+async def test_a_memory_that_cannot_be_indexed_is_logged_and_stops_no_other(site, monkeypatch, caplog):
+    odd, ordinary = await site.add("apple", "apple")
+    document = writer.document
+    monkeypatch.setattr(writer, "document", lambda memory, keyed: document(memory.id != odd.id and memory, keyed))
+
+    async with site.index() as index:
+        assert await holding(index, "apple") == {ordinary.id}
+        await swept(index)
+
+    assert f"{odd.id} cannot be indexed" in caplog.text
 
 
 async def test_qdrant_is_given_no_text(qdrant, site):

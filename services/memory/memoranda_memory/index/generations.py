@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,8 +17,10 @@ from memoranda_memory.index.embedding import load_embedder
 from memoranda_memory.index.embedding.embedder import Embedder
 from memoranda_memory.index.embedding.model_files import Model, ModelError, local_folder
 from memoranda_memory.index.hashing import Hasher
-from memoranda_memory.index.stores.store import Collection, VectorStore
+from memoranda_memory.index.stores.store import Collection, StoreError, VectorStore
 from memoranda_memory.retrieval.document import SCHEME
+
+QUEUE_SECONDS = 10
 
 log = logging.getLogger(__name__)
 _hasher = lru_cache(maxsize=1)(Hasher)
@@ -68,7 +72,7 @@ class Generations:
         )
 
     async def load(self) -> list[Generation]:
-        async with self._loading:
+        async with self._alone():
             self.all = [
                 Generation(
                     row, await self._store.open(row.name, row.dimensions), _hasher(row.hash_key), await self._maker(row)
@@ -123,7 +127,7 @@ class Generations:
                 await self._db.execute("update memory.index_generations set live = true")
 
     async def drop_replaced(self) -> None:
-        async with self._loading:
+        async with self._alone():
             if rows := await self.rows():
                 await self._store.keep_only([row.name for row in rows], _prefix(rows[0].hash_key))
 
@@ -161,6 +165,19 @@ class Generations:
 
     async def close(self) -> None:
         await self._close_embedders(keep=set())
+
+    @asynccontextmanager
+    async def _alone(self) -> AsyncIterator[None]:
+        """With a limit on the wait, or callers would add up their time-outs behind a Qdrant that says nothing."""
+        try:
+            async with asyncio.timeout(QUEUE_SECONDS):
+                await self._loading.acquire()
+        except TimeoutError:
+            raise StoreError("the vector index is slow to answer") from None
+        try:
+            yield
+        finally:
+            self._loading.release()
 
     async def _dimensions(self) -> int:
         self._own_dimensions = self._own_dimensions or len(await self._own.query("text"))

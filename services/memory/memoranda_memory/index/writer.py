@@ -1,8 +1,9 @@
 """Makes points of memories, and makes the index match Postgres."""
 
 import asyncio
+import logging
 from collections import Counter
-from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -18,6 +19,8 @@ from memoranda_memory.retrieval.document import document
 
 MEMORIES_PER_TURN = 256
 POINTS_PER_WRITE = 128
+
+log = logging.getLogger(__name__)
 
 Vectors = Mapping[tuple[str, str], Vector]
 """By embedder identity and text."""
@@ -111,33 +114,45 @@ class Writer:
             ]
             embedded |= await embed(embedder, new)
 
-        self._written.update((memory.id for memory in memories), (point.memory for point in replaced))
+        def dense(text: str) -> list[float]:
+            return stored.get(digests[text]) or embedded[identity, text].tolist()
+
         leftover = {point.id for point in replaced}
+        written = {point.memory for point in replaced}
         points: list[Point] = []
-        for memory, indexed in zip(memories, documents, strict=True):
-            labels = [hasher.keyed(label) for label in indexed.labels]
-            for part, (text, terms) in enumerate(indexed.passages):
-                fields = payload(
-                    memory.id,
-                    part,
-                    parts=len(indexed.passages),
-                    stamp=_stamp(memory.version, memory.updated_at),
-                    digest=digests[text],
-                    audience=memory.audience,
-                    labels=labels,
-                    numbers=indexed.numbers,
-                    features=indexed.features,
-                )
-                dense = stored.get(digests[text]) or embedded[identity, text].tolist()
-                points.append(Point(point_id(memory.id, part), dense, hasher.terms(terms), fields))
-                leftover.discard(points[-1].id)
-            if len(points) >= POINTS_PER_WRITE:
-                await generation.collection.write(points)
-                points = []
-            elif len(memories) > 1:
-                await asyncio.sleep(0)
-        await generation.collection.write(points, list(leftover))
-        self._written.update((memory.id for memory in memories), (point.memory for point in replaced))
+        try:
+            for memory, indexed in zip(memories, documents, strict=True):
+                for point in _points(memory, indexed, hasher, digests, dense):
+                    points.append(point)
+                    leftover.discard(point.id)
+                    written.add(memory.id)
+                if len(points) >= POINTS_PER_WRITE:
+                    await generation.collection.write(points)
+                    points = []
+                elif len(memories) > 1:
+                    await asyncio.sleep(0)
+            await generation.collection.write(points, list(leftover))
+        finally:
+            self._written |= written  # a write that timed out may land all the same
+
+
+def _points(
+    memory: Memory, indexed: Document, hasher: Hasher, digests: Mapping[str, int], dense: Callable[[str], list[float]]
+) -> Iterator[Point]:
+    labels = [hasher.keyed(label) for label in indexed.labels]
+    for part, (text, terms) in enumerate(indexed.passages):
+        fields = payload(
+            memory.id,
+            part,
+            parts=len(indexed.passages),
+            stamp=_stamp(memory.version, memory.updated_at),
+            digest=digests[text],
+            audience=memory.audience,
+            labels=labels,
+            numbers=indexed.numbers,
+            features=indexed.features,
+        )
+        yield Point(point_id(memory.id, part), dense(text), hasher.terms(terms), fields)
 
 
 async def documents_of(memories: Sequence[Memory], hasher: Hasher) -> list[Document]:
@@ -145,7 +160,11 @@ async def documents_of(memories: Sequence[Memory], hasher: Hasher) -> list[Docum
     for memory in memories:
         if documents:
             await asyncio.sleep(0)  # a batch shares the event loop with other callers
-        documents.append(document(memory, hasher.keyed))
+        try:
+            documents.append(document(memory, hasher.keyed))
+        except Exception:  # left owed, one such memory would stop everyone's searches
+            log.exception("Memory %s cannot be indexed, and no search will find it", memory.id)
+            documents.append(Document([], [], {}, b""))
     return documents
 
 

@@ -35,6 +35,7 @@ class EdgeCollection:
         self._dimensions = dimensions
         self._flushing = asyncio.Lock()
         self._touched: set[UUID] | None = None
+        self._optimizing: asyncio.Task[None] | None = None
         try:
             self._shard = Shard.load(folder / (folder / "current").read_text(), dimensions)
         except (OSError, StoreError) as error:
@@ -90,9 +91,14 @@ class EdgeCollection:
             self._shard.set_mark(mark)
 
     async def maintain(self) -> None:
+        if self._worth_optimizing():
+            self._optimizing = asyncio.create_task(self._optimize())
+            await asyncio.wait([self._optimizing])
+            if not self._optimizing.cancelled():
+                self._optimizing.result()
+
+    async def _optimize(self) -> None:
         """Optimise a copy in a child process, bring it up to date, and swap it in."""
-        if not self._worth_optimizing():
-            return
         started = time.monotonic()
         copy = self._folder / uuid4().hex
         try:
@@ -146,7 +152,10 @@ class EdgeCollection:
         pointer.replace(self._folder / "current")
         self._shard = shard
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        """The optimiser is stopped first, so that its copy cannot outlive a collection that is being dropped."""
+        if self._optimizing and self._optimizing.cancel():
+            await asyncio.wait([self._optimizing])
         self._shard.close()
 
 
@@ -169,7 +178,7 @@ class EdgeStore:
 
     async def open(self, name: str, dimensions: int) -> EdgeCollection:
         if name in self._collections and self._collections[name].lost:
-            self._collections.pop(name).close()
+            await self._collections.pop(name).close()
         if name not in self._collections:
             self._collections[name] = EdgeCollection(self._folder / name, dimensions)
         return self._collections[name]
@@ -177,12 +186,12 @@ class EdgeStore:
     async def keep_only(self, names: Sequence[str], prefix: str) -> None:
         """No other installation shares the folder, so whatever else is in it goes."""
         for name in self._collections.keys() - names:
-            self._collections.pop(name).close()
+            await self._collections.pop(name).close()
         for folder in list(self._folder.glob("*")):
             if folder.is_dir() and folder.name not in names:
                 await asyncio.to_thread(shutil.rmtree, folder)
 
     async def close(self) -> None:
         while self._collections:
-            self._collections.popitem()[1].close()
+            await self._collections.popitem()[1].close()
         self._lock.close()

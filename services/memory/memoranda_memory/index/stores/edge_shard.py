@@ -1,5 +1,6 @@
 """One Qdrant Edge shard. Every call is synchronous and holds the GIL."""
 
+import ctypes
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -204,6 +205,8 @@ class Shard:
             self._shard.close()
         except Exception as error:  # its files may be gone; what it could not flush is still owed
             log.warning("The vector index did not close cleanly: %s", error)
+        if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            malloc_trim(0)  # glibc would keep what the shard has freed
 
 
 def _allowed(selection: Selection, audiences: Sequence[str]) -> Filter:
