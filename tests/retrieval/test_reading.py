@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from memoranda_memory.retrieval.passages import PASSAGE_BYTES, passages
 from memoranda_memory.retrieval.periods import Period, periods_in
-from memoranda_memory.retrieval.question import possible_names, without_words
+from memoranda_memory.retrieval.question import addressed_to, possible_names
 
 
 def period(first, last=None):
@@ -45,10 +45,10 @@ def test_any_date_like_text_gives_sound_periods(parts):
     assert all(found.first <= found.last for found in periods_in("".join(parts)))
 
 
-def test_a_name_is_dropped_unless_it_is_the_whole_query():
+def test_a_name_becomes_a_pronoun_unless_it_is_the_whole_query():
     assert list(possible_names("Where is Ana's bike in Porto?")) == ["Ana's", "Porto"]
-    assert without_words("Where is Ana's bike in Porto?", ["Ana's"]) == "Where is bike in Porto?"
-    assert without_words("Who is Ana?", ["Ana"]) == "Who is Ana?"
+    assert addressed_to("Where is Ana's bike in Porto?", ["Ana's"]) == "Where is your bike in Porto?"
+    assert addressed_to("Who is Ana?", ["Ana"]) == "Who is Ana?"
 
 
 @settings(derandomize=True, deadline=None)

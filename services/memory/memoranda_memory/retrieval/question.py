@@ -55,7 +55,12 @@ def possible_names(query: str) -> dict[str, str]:
     return dict(list(dict(named).items())[:MAX_NAME_WORDS])
 
 
-def without_words(query: str, words: Collection[str]) -> str:
-    """The query without these capitalised words, unless they are all that it asks for."""
-    rest = _CAPITALISED.sub(lambda word: "" if word[0] in words else word[0], query) if words else query
-    return " ".join(rest.split()) if words and terms(rest) else query
+def addressed_to(query: str, names: Collection[str]) -> str:
+    """The query as it would be put to these people, unless their names are all that it asks for."""
+
+    def pronoun(word: regex.Match[str]) -> str:
+        if word[0] not in names:
+            return word[0]
+        return "your" if word[0].endswith(("'s", "’s")) else "you"
+
+    return addressed if names and terms(addressed := _CAPITALISED.sub(pronoun, query)) else query
