@@ -8,6 +8,7 @@ from click.shell_completion import CompletionItem
 # name: (where its click command is, its line in --help)
 COMMANDS = {
     "up": ("memoranda_cli.stack.up:up", "Run everything on this machine."),
+    "demo": ("memoranda_cli.demo:demo", "Fill a new workspace with a short story that shows the point."),
     "serve": ("memoranda_cli.stack.serve:serve", "Run one service, configured by MEMORANDA_* variables."),
     "mcp": ("memoranda_cli.mcp:mcp", "Serve the MCP tools on standard input and output."),
     "migrate": ("memoranda_cli.stack.migrate:migrate", "Bring both databases to this version's schema."),

@@ -1,0 +1,1 @@
+"""What every command that calls the REST API shares."""

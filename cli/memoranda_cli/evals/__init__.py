@@ -1,0 +1,1 @@
+"""Retrieval evaluations as a gate."""

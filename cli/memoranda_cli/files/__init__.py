@@ -1,0 +1,1 @@
+"""Reading the JSON, JSON Lines and CSV files that users bring."""

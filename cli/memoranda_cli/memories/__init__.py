@@ -1,0 +1,1 @@
+"""The commands that store, recall, review and erase memories."""
