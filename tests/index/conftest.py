@@ -2,7 +2,7 @@ import pytest
 
 from memoranda_common.migrations import migrate
 from memoranda_common.postgres import Database
-from memoranda_memory.index import upkeep
+from memoranda_memory.index import search_index, upkeep
 from memoranda_memory.index.stores.edge import EdgeStore
 from memoranda_memory.index.stores.server import ServerStore
 from tests.index.endpoint import serving
@@ -45,6 +45,8 @@ async def site(postgres_url, endpoint, tmp_path, monkeypatch):
     monkeypatch.setenv("MEMORANDA_EMBEDDER_URL", endpoint.url)
     for constant, value in {"RESTING_SECONDS": 0.1, "HURRIED_SECONDS": 0.02, "CHECKED_PER_STEP": 7}.items():
         monkeypatch.setattr(upkeep, constant, value)
+    for patience in ("SEARCH_WAITS_SECONDS", "START_WAITS_SECONDS"):
+        monkeypatch.setattr(search_index, patience, 30)
     for store in (EdgeStore, ServerStore):
         monkeypatch.setattr(store, "grace", 0.1)
     migrate(postgres_url, "memoranda_memory")

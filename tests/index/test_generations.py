@@ -17,11 +17,6 @@ pytestmark = pytest.mark.anyio
 APPLES = [f"apple number{number}" for number in range(20)]
 
 
-@pytest.fixture(autouse=True)
-def patient(monkeypatch):
-    monkeypatch.setattr(search_index, "SEARCH_WAITS_SECONDS", 30)
-
-
 @pytest.fixture
 def building(monkeypatch):
     """Clear it to hold a build or a comparison still."""
@@ -114,12 +109,17 @@ async def test_a_new_scheme_is_refused_until_built_and_copies_the_vectors(
 
 async def test_a_lost_index_is_refused_until_it_is_whole_again(site, apples, building, tmp_path, monkeypatch):
     shutil.rmtree(tmp_path / "index")
-    monkeypatch.setattr(search_index, "START_WAITS_SECONDS", 0.3)
+    monkeypatch.setattr(search_index, "START_WAITS_SECONDS", 0)
     building.clear()
     async with site.index() as index:
-        with monkeypatch.context() as hurried, pytest.raises(ApiError, match="being rebuilt"):
-            hurried.setattr(search_index, "SEARCH_WAITS_SECONDS", 0.1)
-            await holding(index, "apple")
+
+        async def refused_as_rebuilding():
+            with monkeypatch.context() as hurried, pytest.raises(ApiError) as refusal:
+                hurried.setattr(search_index, "SEARCH_WAITS_SECONDS", 0)
+                await holding(index, "apple")
+            return "being rebuilt" in refusal.value.detail
+
+        await until(refused_as_rebuilding)
         building.set()
         assert await holding(index, "apple") == set(ids(apples))
 

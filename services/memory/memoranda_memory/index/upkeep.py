@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from uuid import UUID
@@ -38,17 +39,23 @@ class Upkeep:
         """Some acknowledged write may be missing. Everything owed will be written before searches resume."""
         self.searchable = asyncio.Event()
         self.problem = "the vector index is starting"
+        self._refusing_since = time.monotonic()
 
     def fell_behind(self, problem: str) -> None:
         self.behind = True
+        self._refuse_searches(problem)
+
+    def _refuse_searches(self, problem: str) -> None:
         self.problem = problem
         if self.searchable.is_set():
             self.searchable.clear()
+            self._refusing_since = time.monotonic()
             self.worker.wake()
 
     async def await_searchable(self, seconds: float) -> bool:
+        """Wait out an interruption of up to `seconds`. In a longer one, callers get their answer at once."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(self._refusing_since + seconds - time.monotonic()):
                 await self.searchable.wait()
         return self.searchable.is_set()
 
@@ -94,8 +101,7 @@ class Upkeep:
         if live and not await self._agreed(live):
             live = (await self._generations.load())[:1]  # another replica may have moved the mark just then
         if not live or not live[0].row.whole or not live[0].embedder or not await self._agreed(live):
-            self.searchable.clear()
-            self.problem = "the vector index is being rebuilt from the database"
+            self._refuse_searches("the vector index is being rebuilt from the database")
             return
         if live[0].row.name != self._serving:  # writes that are still owed went to its predecessor
             self._serving = live[0].row.name

@@ -41,6 +41,8 @@ def _remote() -> Iterator[None]:
     try:
         yield
     except grpc.aio.AioRpcError as error:
+        if error.code() == grpc.StatusCode.UNAVAILABLE:  # its details name addresses, which callers need not see
+            raise StoreError("Qdrant (MEMORANDA_QDRANT_URL) cannot be reached") from None
         raise StoreError(f"Qdrant (MEMORANDA_QDRANT_URL) answered {error.code().name}: {error.details()}") from None
     except QdrantException as error:
         raise StoreError(f"Qdrant (MEMORANDA_QDRANT_URL) refused a request: {error}") from None
