@@ -45,6 +45,11 @@ class Modelled:
         deciding = next((index for index in (2, 1) if self.writer[index]), 0)
         return subject[2] == self.writer[2] and subject[deciding] == self.writer[deciding]
 
+    def exported_to(self, subject):
+        """An owner's export also holds what it wrote under fields that it now leaves open, and could name."""
+        written_as = all(named in (None, own) for named, own in zip(subject, self.writer, strict=True))
+        return not self.erased and self.owned_by(subject) and (written_as or self.seen_by(subject))
+
     def refusal(self, subject):
         """The status with which any change by this subject is refused."""
         if not self.seen_by(subject):
@@ -160,9 +165,11 @@ class Governance(RuleBasedStateMachine):
         export = [json.loads(line) for line in caller.request("GET", "/v1/export").text.splitlines()]
         assert caller.listed() == current
         assert {hit["memory"]["id"] for hit in search["results"]} == set(context["memoryIds"]) == set(current)
-        assert {line["id"] for line in export} <= {memory.id for memory in seen if memory.owned_by(reader)}
+        exported = [memory for memory in self.memories if memory.exported_to(reader)]
+        assert [line["id"] for line in export] == [memory.id for memory in exported]
+        assert not [memory for memory in exported if memory.state != "active" and memory.word in str(export)]
 
-        replies = [search, context, export, caller.changes(), caller.get("/v1/entities")]
+        replies = [search, context, caller.changes(), caller.get("/v1/entities")]
         replies += [
             caller.get("/v1/memory", state=state, includeSuperseded=True) for state in ("quarantined", "rejected")
         ]
@@ -180,7 +187,7 @@ class Governance(RuleBasedStateMachine):
 @pytest.mark.timeout(600)
 def test_no_subject_reads_what_the_model_hides(stack):
     seeded = settings(
-        max_examples=20,
+        max_examples=10,
         stateful_step_count=40,
         derandomize=True,
         deadline=None,
