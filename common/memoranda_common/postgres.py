@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from uuid import UUID
 
 import msgspec
 import psycopg
@@ -26,6 +27,15 @@ Callback = Callable[[], Awaitable[object]]
 # Tables and functions are missing before a migration and while a restore runs.
 _MISSING_SCHEMA = (errors.UndefinedTable, errors.InvalidSchemaName, errors.UndefinedFunction)
 _OUTAGES = (psycopg.OperationalError, errors.ReadOnlySqlTransaction, *_MISSING_SCHEMA)
+
+
+# A plan is prepared once. Made while a table is small, a sequential scan would be kept after the table has grown.
+_SESSION = "set timezone = 'UTC'; set jit = off; set enable_seqscan = off; set statement_timeout = '120s'"
+
+
+def id_array(ids: Iterable[UUID]) -> str:
+    """A `uuid[]` parameter for a hot path. psycopg adapts a list in Python, at a quarter of a quick query's time."""
+    return f"{{{','.join([identifier.hex for identifier in ids])}}}"
 
 
 class PoolSettings(msgspec.Struct, frozen=True):
@@ -156,7 +166,7 @@ class Database:
 
 async def _configure(connection: AsyncConnection[Any]) -> None:
     connection.prepared_max = 400
-    await connection.execute("set timezone = 'UTC'; set jit = off; set statement_timeout = '120s'", prepare=False)
+    await connection.execute(_SESSION, prepare=False)
 
 
 def _translated(error: psycopg.Error) -> ApiError:
