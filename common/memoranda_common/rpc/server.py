@@ -24,6 +24,7 @@ from memoranda_common.workers import Worker, working
 log = logging.getLogger(__name__)
 
 LIVENESS = "liveness"  # the health name that is serving for as long as the process runs; "" is readiness
+ACCEPTING = "accepting"  # the one that clients balance by: serving from the end of start-up until the stop
 NOTICE_SECONDS = 0.3  # for clients to hear of a stop: gRPC cancels the calls that reach it while it stops
 GRACE_SECONDS = 10
 MAX_CONCURRENT_CALLS = 1024
@@ -79,6 +80,7 @@ async def _serve(service: Service) -> None:
 
     await report(_NOT_SERVING)
     await status.set(LIVENESS, _SERVING)
+    await status.set(ACCEPTING, _NOT_SERVING)
     address = settings.load(settings.Listener).listen
     tls.add_port(server, address)
     await server.start()
@@ -97,6 +99,7 @@ async def _serve(service: Service) -> None:
         stack.callback(stopping.set)
         gc.freeze()  # what start-up made lives for ever, so collections need not walk it
         started.set()
+        await status.set(ACCEPTING, _SERVING)
         log.info("serving on %s", address)
         await asyncio.Future()
 
