@@ -112,3 +112,13 @@ def test_a_job_is_shown_only_where_it_belongs(stack, admin, ana):
     ana.get("/v1/erasures", 403)
     assert [found["id"] for found in admin.get("/v1/erasures", status="complete")["erasures"]] == [job["id"]]
     assert admin.get("/v1/erasures", status="dead")["erasures"] == []
+
+
+def test_erasing_an_agent_leaves_the_other_agents_part_of_a_run(stack, admin, ana):
+    agent, goal = marker(), marker()
+    ana.post("/v1/runs", runId="r", goal=goal, agentId=agent)
+    ana.add("The door code is 4471.", type="message", runId="r", agentId=agent)
+    other = ana.add("So the door code is 4471? Thanks.", type="message", runId="r", agentId="other")
+    assert erase(admin, agentId=agent)["erased"] == 1
+    assert ana.read(other)["content"] == "So [erased]? Thanks." and ana.get("/v1/runs/r")["goal"] is None
+    assert stack.tables_holding(goal) == [] and set(stack.tables_holding(agent)) == {"feed.changes", "memory.history"}

@@ -33,7 +33,8 @@ create trigger a before insert on memory.tombstones for each row execute functio
 create constraint trigger b after insert on memory.tombstones initially deferred
     for each row execute function gate('commit')"""
 LEDGER_GATES = f"""{GATE.format(memory_id="select memory_id from erasure.targets where entry_id = new.id")}
-create constraint trigger a after insert on erasure.entries initially deferred for each row execute function gate('entry');
+create constraint trigger a after insert on erasure.entries initially deferred
+    for each row execute function gate('entry');
 create trigger b before update on erasure.entries for each row when (new.status = 'complete')
     execute function gate('completion')"""
 ADVISORY = "select pg_advisory_xact_lock(hashtext(%(step)s::text || %(fact)s::text))"

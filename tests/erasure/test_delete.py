@@ -105,3 +105,15 @@ def test_a_revoked_key_is_refused_by_every_service(stack, admin):
     admin.unscoped().delete(f"/v1/keys/{made['id']}", 204)
     eventually(lambda: [leaked.request("GET", path).status_code for path in paths] == [401] * 3, 5)
     admin.unscoped().delete(f"/v1/keys/{made['id']}", 404)
+
+
+def test_a_held_users_message_keeps_the_sentence(admin, ana, ben):
+    fact = ana.add("The launch is on Friday", visibility="workspace")
+    echoes = {}
+    for user in ("ben", "cy"):
+        reader = ben.within(userId=user)
+        assert fact in reader.post("/v1/memory/context", query="launch", runId="r")["memoryIds"]
+        echoes[user] = reader.add("The launch is on Friday.", type="message", runId="r")
+    admin.post("/v1/holds", userId="ben")
+    ana.erase(fact)
+    assert [admin.read(echo)["content"] for echo in echoes.values()] == ["The launch is on Friday.", "[erased]"]

@@ -119,6 +119,18 @@ def test_a_rollback_that_leaves_the_tables_in_place_is_noticed(breakable):
     eventually(lambda: admin.request("GET", f"/v1/memory/{memory}").status_code == 404)
 
 
+def test_an_erased_row_that_is_put_back_alone_goes_at_the_next_check(breakable):
+    admin = breakable.new_workspace()
+    memory = admin.add("comes back by hand")
+    with breakable.database() as database:
+        database.execute("create temporary table copy as select * from memory.memories where id = %s", [memory])
+        admin.erase(memory)
+        with database.transaction():
+            database.execute("insert into memory.memories overriding system value table copy")
+            database.execute("update memory.installation set reconciled_for = 'another incarnation'")
+    eventually(lambda: admin.request("GET", f"/v1/memory/{memory}").status_code == 404)
+
+
 def test_a_foreign_or_stale_ledger_stops_the_service_and_says_what_to_do(breakable):
     admin = breakable.new_workspace()
     kept, erased = admin.add("kept"), admin.add("erased")

@@ -124,3 +124,17 @@ def test_a_successor_that_never_arrives_does_not_stop_a_delete(admin):
     admin.explain(first)
     admin.erase(second)
     assert admin.listed() == [first]
+
+
+def test_an_imported_abstraction_still_loses_what_is_erased(stack, admin, ana):
+    word = marker()
+    pursuits = ["plays chess", "keeps bees", "sails often", "bakes bread", f"collects {word}"]
+    *_, source = ana.add_batch({"content": f"My friend Marta {pursuit}"} for pursuit in pursuits)
+    assert admin.post("/v1/memory/consolidate")["abstractions"] == 1
+    lines, target = export(ana), stack.new_workspace()
+    reply = target.post("/v1/import", items=lines)
+    assert reply["imported"] == 6
+    target.erase(reply["newIds"][source])
+    ana.erase(source)
+    assert stack.new_workspace().post("/v1/import", items=lines)["imported"] == 4
+    assert stack.tables_holding(word) == []
