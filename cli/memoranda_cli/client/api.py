@@ -65,6 +65,16 @@ class Api:
                 return
             fields["cursor"] = page["nextCursor"]
 
+    def widest_reach(self) -> str | None:
+        """The `scope` of a listing: the whole workspace, if the key and the subject allow that."""
+        try:
+            self.get("/v1/memory", scope="all", limit=1)
+        except Refusal as refusal:
+            if refusal.status is not Exit.DENIED:
+                raise
+            return None
+        return "all"
+
     def lines(self, path: str, **fields: object) -> Iterator[str]:
         """A streamed reply. Raises if it breaks off."""
         with self._reaching():

@@ -1,5 +1,7 @@
 """Why a command failed, as a line on stderr and an exit status."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 import click
@@ -37,3 +39,13 @@ class Refusal(Failure):
     def __init__(self, http_status: int, code: str, detail: str) -> None:
         super().__init__(f"{detail} ({code})", _EXIT_BY_HTTP_STATUS.get(http_status, Exit.FAILED))
         self.code, self.detail = code, detail
+
+
+@contextmanager
+def using_file(name: object) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # click ends quietly on it
+    except OSError as error:
+        raise Failure(f"{name}: {error.strerror}.") from None

@@ -24,7 +24,8 @@ def printable(text: str, *, lines: bool = False) -> str:
 
 
 def say(text: str = "", *, bold: bool = False) -> None:
-    click.secho(printable(text, lines=True), bold=bold or None)
+    safe = printable(text, lines=True)
+    click.echo(click.style(safe, bold=True) if bold else safe)
 
 
 def note(text: str) -> None:

@@ -20,7 +20,7 @@ from memoranda_cli.client.output import (
     say,
     to_the_second,
 )
-from memoranda_cli.memories.options import tenant_wide_option
+from memoranda_cli.memories import options
 
 _CASCADES = {"keep": "false", "flag": "true", "erase": "erase"}
 _DELETED = {"deleted": "Deleted.", "pending": "Nobody can read it any more. Its copies are still being cleaned up."}
@@ -30,11 +30,11 @@ wait_option = click.option("--wait", is_flag=True, help="Wait until it is done, 
 
 
 @click.command()
-@click.argument("memory_id", type=resource_id)
+@options.memory_id
 @click.option(
     "--dependents", type=click.Choice(list(_CASCADES)), default="keep", help="What to do with what derives from it."
 )
-@tenant_wide_option
+@options.tenant_wide
 @json_option
 @in_workspace
 def delete(api: Api, memory_id: str, dependents: str, tenant_wide: bool, as_json: bool) -> None:
