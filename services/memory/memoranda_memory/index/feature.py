@@ -2,6 +2,7 @@ from collections.abc import AsyncIterator
 
 from memoranda.v1.internal_pb2 import RebuildIndexRequest, RebuildProgress
 from memoranda_common.access.caller import Caller
+from memoranda_common.telemetry.metrics import gauge
 from memoranda_memory.app import App, Feature
 
 
@@ -11,4 +12,5 @@ async def rebuild_index(app: App, _: Caller, request: RebuildIndexRequest) -> As
 
 
 def feature(app: App) -> Feature:
-    return Feature(app.serve(RebuildIndex=rebuild_index))
+    lag = gauge("memoranda.index.lag", "Age of the oldest change that the index owes", app.index.lag, "s")
+    return Feature(app.serve(RebuildIndex=rebuild_index), workers=lag)

@@ -13,6 +13,7 @@ import numpy as np
 from memoranda_common import settings
 from memoranda_common.errors import ApiError
 from memoranda_common.postgres import Database
+from memoranda_common.telemetry import tracing
 from memoranda_common.workers import Worker, working
 from memoranda_memory.index.documents import Hit, Hits, Query
 from memoranda_memory.index.embedding import load_embedder
@@ -129,24 +130,29 @@ class SearchIndex:
 
     async def count(self, ids: Sequence[UUID]) -> int:
         """How many points these memories have, in all generations."""
-        with as_unavailable():
+        with as_unavailable(), tracing.step("qdrant retrieve"):
             return sum([len(await each.collection.read(ids)) for each in await self._generations.load()])
 
     async def search(self, query: Query) -> Hits:
         async def search_in(live: Generation) -> Hits:
-            embedding = await (live.embedder or self._configured).start_query(query.text)
-            try:
-                selection = _selection(query, live)
-                lexical = await live.collection.matching(selection, live.hasher.terms(query.terms))
-                return Hits(await live.collection.similar(selection, (await embedding).tolist()), lexical)
-            finally:
-                embedding.cancel()
+            selection = _selection(query, live)
+            with tracing.step("embed"):
+                embedding = await (live.embedder or self._configured).start_query(query.text)
+                try:
+                    with tracing.step("qdrant query", {"side": "lexical"}):
+                        lexical = await live.collection.matching(selection, live.hasher.terms(query.terms))
+                    dense = (await embedding).tolist()
+                finally:
+                    embedding.cancel()
+            with tracing.step("qdrant query", {"side": "dense"}):
+                return Hits(await live.collection.similar(selection, dense), lexical)
 
         return await self._from_live(search_in)
 
     async def find(self, query: Query) -> list[Hit]:
         """What passes the query's filters, unscored. Its text and terms are not used."""
-        return await self._from_live(lambda live: live.collection.find(_selection(query, live)))
+        with tracing.step("qdrant scroll"):
+            return await self._from_live(lambda live: live.collection.find(_selection(query, live)))
 
     async def vectors(self, ids: Sequence[UUID]) -> dict[UUID, Vector]:
         """The stored vector of each memory's first passage."""
@@ -182,9 +188,10 @@ class SearchIndex:
             await self._generations.drop_replaced()
         yield total, total
 
-    async def lag(self) -> int:
-        """Changes that the index is not yet known to hold durably."""
-        return int(await self._db.value("select count(*) from memory.index_owed"))
+    async def lag(self) -> float:
+        """Seconds since the oldest change that the index is not yet known to hold durably, or 0."""
+        oldest = "select extract(epoch from clock_timestamp() - owed_at) from memory.index_owed order by seq limit 1"
+        return float(await self._db.value(oldest) or 0)
 
     async def _embed_ahead(self, memories: Sequence[Memory]) -> Vectors:
         live = self._generations.live

@@ -8,6 +8,7 @@ from datetime import datetime
 from uuid import UUID
 
 from memoranda_common.postgres import Database
+from memoranda_common.telemetry import tracing
 from memoranda_memory.index.documents import Document
 from memoranda_memory.index.embedding.embedder import Embedder, Vector
 from memoranda_memory.index.generations import Generation, Generations
@@ -127,13 +128,18 @@ class Writer:
                     leftover.discard(point.id)
                     written.add(memory.id)
                 if len(points) >= POINTS_PER_WRITE:
-                    await generation.collection.write(points)
+                    await _store(generation, points, [])
                     points = []
                 elif len(memories) > 1:
                     await asyncio.sleep(0)
-            await generation.collection.write(points, list(leftover))
+            await _store(generation, points, list(leftover))
         finally:
             self._written |= written  # a write that timed out may land all the same
+
+
+async def _store(generation: Generation, points: Sequence[Point], remove: Sequence[UUID]) -> None:
+    with tracing.step("qdrant upsert" if points else "qdrant delete"):
+        await generation.collection.write(points, remove)
 
 
 def _points(
@@ -173,7 +179,10 @@ def texts_of(documents: Iterable[Document]) -> list[str]:
 
 
 async def embed(embedder: Embedder, texts: Sequence[str]) -> Vectors:
-    vectors = await embedder.documents(texts) if texts else []
+    if not texts:
+        return {}
+    with tracing.step("embed", {"passages": len(texts)}):
+        vectors = await embedder.documents(texts)
     return {(embedder.identity, text): vector for text, vector in zip(texts, vectors, strict=True)}
 
 
