@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from uuid import UUID
 
 from memoranda.v1.internal_pb2 import RetrieveForEvaluationRequest, RetrieveForEvaluationResponse
@@ -13,6 +14,8 @@ from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.ranking import WEIGHTS
 from memoranda_memory.retrieval.retrieve import retrieve_context
 from memoranda_memory.retrieval.rows import searchable_ids
+
+LANES = 2  # one case is ranked while the next is embedded
 
 
 async def retrieve_for_evaluation(
@@ -28,14 +31,20 @@ async def retrieve_for_evaluation(
     )
     filters = Filters.current()
     checked: dict[UUID, Memory] = {}
-    for query in request.queries:
-        started = time.perf_counter()
-        context = await retrieve_context(app, caller, query, filters, MAX_TOKEN_BUDGET, checked)
-        reply.retrievals.add(
-            latency_ms=1000 * (time.perf_counter() - started),
-            memory_ids=[str(memory.id) for memory in context.memories[: request.k]],
-            tokens=context.tokens,
-        )
-        await asyncio.sleep(0)  # an embedded index never waits, and other callers need their turn
+    waiting = deque((query, reply.retrievals.add()) for query in request.queries)
+
+    async def lane() -> None:
+        try:
+            while waiting:
+                query, retrieval = waiting.popleft()
+                started = time.perf_counter()
+                context = await retrieve_context(app, caller, query, filters, MAX_TOKEN_BUDGET, checked)
+                retrieval.latency_ms = 1000 * (time.perf_counter() - started)
+                retrieval.memory_ids.extend(str(memory.id) for memory in context.memories[: request.k])
+                retrieval.tokens = context.tokens
+        finally:
+            waiting.clear()  # a failure stops the other lane too
+
+    await asyncio.gather(*(lane() for _ in range(LANES)))
     app.usage.meter(caller.workspace, "eval")
     return reply

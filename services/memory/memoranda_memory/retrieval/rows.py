@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from memoranda_common.access.caller import Caller
-from memoranda_common.postgres import Database
+from memoranda_common.postgres import Database, id_array
 from memoranda_memory.memories import reach
 from memoranda_memory.memories.record import COLUMNS, Memory
 
@@ -25,9 +25,4 @@ async def searchable_ids(db: Database, caller: Caller, ids: Iterable[UUID]) -> l
 
 
 def _parameters(caller: Caller, ids: Iterable[UUID]) -> dict[str, str]:
-    return {"ids": _array(ids), "audiences": _array(caller.audiences)}
-
-
-def _array(ids: Iterable[UUID]) -> str:
-    """psycopg adapts a list in Python, which would be a quarter of this query's time."""
-    return f"{{{','.join([identifier.hex for identifier in ids])}}}"
+    return {"ids": id_array(ids), "audiences": id_array(caller.audiences)}
