@@ -60,6 +60,8 @@ STEPS = {
     "checks": Step("main", "lock table memory.index_generations", "index_generations"),
     "completion": Step("ledger", ADVISORY),
 }
+BEFORE_THE_ENTRY = ("plan", "entry")
+DOOMED_WORD = marker()  # shared by the memories that must all go, so that one search covers them
 
 
 class Trial(NamedTuple):
@@ -99,7 +101,7 @@ class Client:
 
     def plant(self, step, victim):
         """A fact, and a message of its run that repeats it."""
-        word, run = marker(), marker()
+        word, run = marker() if step in BEFORE_THE_ENTRY else DOOMED_WORD, marker()
         items = [
             memory_pb2.MemoryInput(content=f"The word is {word}.", tags=[word], run_id=run),
             memory_pb2.MemoryInput(content=f"The word is {word}. Noted.", type=MEMORY_TYPE_MESSAGE, run_id=run),
@@ -164,9 +166,10 @@ def test_after_a_crash_a_memory_is_whole_with_no_entry_or_completely_erased(serv
             contents = [client.content(trial.fact), client.content(trial.message)]
             if trial.fact in entered:
                 assert trial.step != "plan" and contents == [None, "[erased] Noted."], trial
-                assert not [table for url in urls.values() for table in tables_holding(url, trial.word)], trial
             else:
                 sentence = f"The word is {trial.word}."
-                assert trial.step in ("plan", "entry") and contents == [sentence, f"{sentence} Noted."], trial
+                assert trial.step in BEFORE_THE_ENTRY and contents == [sentence, f"{sentence} Noted."], trial
+        for word in {trial.word for trial in trials if trial.fact in entered}:
+            assert [table for url in urls.values() for table in tables_holding(url, word)] == []
         services.stop()
         assert indexed_ids(tmp_path, main) == {each for t in trials for each in (t.fact, t.message)} - entered
