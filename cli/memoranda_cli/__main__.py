@@ -1,3 +1,4 @@
 from memoranda_cli.main import main
 
-main(prog_name="memoranda")
+if __name__ == "__main__":
+    main(prog_name="memoranda")

@@ -21,7 +21,7 @@ def demo(api: Api, name: str, as_json: bool) -> None:
     """Fill a new workspace with a short story. Needs an admin key, and changes nothing else."""
     workspace = api.post("/v1/workspaces", name=name)["id"]
     shop = api.within(workspaceId=workspace)
-    made: Json = {"workspaceId": workspace, "console": f"{api.url}/console"}
+    made: Json = {"workspaceId": workspace, "console": f"{api.url}/console?workspaceId={workspace}"}
     if not as_json:
         say(f"The support bot of a made-up bicycle shop, in the new workspace {workspace}.")
     for number, tell in enumerate((_supersession, _episode, _quarantine, _contradiction, _erasure), 1):

@@ -21,7 +21,7 @@ def environment(cli):
     return {name: value for name, value in (os.environ | cli.variables).items() if value is not None}
 
 
-def test_a_memorys_life(cli):
+def test_a_memorys_life(cli, app):
     memory = cli("add", "Ana likes window seats", "--user", "ana", "--tag", "travel").stdout.strip()
     assert memory in cli("search", "window seats", "--user", "ana", "--tag", "travel").stdout
     assert "pass --user" in cli("search", "window seats").stderr
@@ -32,7 +32,7 @@ def test_a_memorys_life(cli):
     cli("share", memory, "workspace", "--user", "ana")
     assert cli.json("get", memory, "--user", "ben")["content"] == "Ana likes aisle seats"
     assert "Ana likes window seats → Ana likes aisle seats" in cli("explain", memory, "--user", "ana").stdout
-    cli("delete", memory, "--user", "ben", status=4)
+    cli("delete", memory, "--user", "ben", status=4, MEMORANDA_API_KEY=app.key)
     assert cli.json("delete", memory, "--user", "ana")["status"] == "deleted"
     cli("delete", memory, "--user", "ana", status=3)
     assert [line.split()[2] for line in cli("changes").stdout.splitlines()[1:]] == [

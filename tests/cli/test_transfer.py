@@ -53,6 +53,10 @@ def test_a_bad_row_after_the_first_batch_stores_nothing(cli, saved):
     assert cli.json("import", saved("a.jsonl", "\n".join(lines[:501])))["imported"] == 501
 
 
+def test_an_empty_file_is_not_a_success(cli, saved):
+    assert "holds no rows" in cli("import", saved("a.jsonl", ""), status=2).stderr
+
+
 def test_a_row_that_only_the_server_refuses_is_named(cli, admin, saved):
     admin.unscoped().put(f"/v1/workspaces/{admin.scope['workspaceId']}/policy", secretHandling="reject")
     file = saved("a.csv", "content\nfine\nthe token is ghp_" + "aB3dE5gH7jK9" * 3)

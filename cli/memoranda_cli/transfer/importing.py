@@ -45,6 +45,8 @@ def import_file(api: Api, source: Source, allow_shared: bool, dry_run: bool, as_
             total = _spool(Items(source, api.scope, UUID(workspace), allow_shared), checked)
         except BadRow as bad:
             raise Failure(f"{bad.message}\nNothing was imported.", bad.status) from None
+        if not total:  # what a failed export leaves behind a `>`
+            raise Failure(f"{source.path} holds no rows.", Exit.BAD_INPUT)
         if dry_run:
             report({"rows": total}, as_json, f"The file is fine: {counted(total, 'row')}.")
             return
