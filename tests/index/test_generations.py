@@ -3,7 +3,6 @@
 import asyncio
 import shutil
 
-import numpy as np
 import pytest
 
 from memoranda_common.errors import ApiError
@@ -179,7 +178,7 @@ async def test_a_rebuild_changes_no_result_and_leaves_no_erased_byte(site, apple
     async with site.index() as index:
         (erased,) = await site.add("a private matter of many different words")
         await swept(index)
-        vector = np.asarray((await index.vectors([erased.id]))[erased.id]).tobytes()
+        vector = (await index.embedder.documents([erased.content]))[0].tobytes()
         await site.delete(erased)
         await swept(index)
         assert files_holding(vector)

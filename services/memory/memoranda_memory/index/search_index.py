@@ -8,7 +8,6 @@ from typing import TypeVar
 from uuid import UUID
 
 import msgspec
-import numpy as np
 
 from memoranda_common import settings
 from memoranda_common.errors import ApiError
@@ -17,7 +16,7 @@ from memoranda_common.telemetry import tracing
 from memoranda_common.workers import Worker, working
 from memoranda_memory.index.documents import Hit, Hits, Query
 from memoranda_memory.index.embedding import load_embedder
-from memoranda_memory.index.embedding.embedder import Embedder, Vector
+from memoranda_memory.index.embedding.embedder import Embedder
 from memoranda_memory.index.embedding.model_files import ModelError
 from memoranda_memory.index.failures import as_unavailable
 from memoranda_memory.index.generations import Generation, Generations
@@ -153,16 +152,6 @@ class SearchIndex:
         """What passes the query's filters, unscored. Its text and terms are not used."""
         with tracing.step("qdrant scroll"):
             return await self._from_live(lambda live: live.collection.find(_selection(query, live)))
-
-    async def vectors(self, ids: Sequence[UUID]) -> dict[UUID, Vector]:
-        """The stored vector of each memory's first passage."""
-        held = await self._from_live(lambda live: live.collection.read(ids, vectors=True))
-        return {point.id: np.array(point.dense, dtype=np.float32) for point in held if point.id == point.memory}
-
-    async def embed(self, texts: Sequence[str]) -> Vector:
-        """One row for each text."""
-        with as_unavailable():
-            return np.array(await self.embedder.documents(texts), dtype=np.float32)
 
     async def reconcile(self) -> None:
         """Compare the whole index with a database that may have been restored.
