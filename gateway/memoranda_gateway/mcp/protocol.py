@@ -43,7 +43,7 @@ def server(call_tool: CallTool) -> Server[Any]:
             log.exception("%s failed", params.name)
             return _refusal(ApiError("internal", "the tool failed; the server's log has the cause"))
 
-    return Server(
+    made: Server[Any] = Server(
         "memoranda",
         version=version("memoranda"),
         instructions=INSTRUCTIONS,
@@ -51,6 +51,8 @@ def server(call_tool: CallTool) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_known_tool,
     )
+    made.middleware.clear()  # the SDK's own spans quote the caller's method, tool name and request id
+    return made
 
 
 def http_transport() -> StreamableHTTPSessionManager:
