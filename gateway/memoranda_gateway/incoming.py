@@ -9,6 +9,7 @@ from starlette.types import Receive, Scope
 
 from memoranda_common.errors import ApiError, invalid
 from memoranda_common.rpc.annotations import MAX_REQUEST_BYTES
+from memoranda_gateway.keys import check_key
 
 Headers = dict[bytes, bytes]
 
@@ -46,7 +47,9 @@ class Body:
 
     _held_by_all: ClassVar[int] = 0
 
-    def __init__(self, headers: Headers, receive: Receive) -> None:
+    def __init__(self, headers: Headers, receive: Receive, limit: int = MAX_REQUEST_BYTES) -> None:
+        self._headers = headers
+        self._limit = limit
         self._announced = int(headers.get(b"content-length", 0))
         self._expected = self._announced > 0 or b"transfer-encoding" in headers
         self._receive = receive
@@ -61,7 +64,7 @@ class Body:
     async def read(self) -> bytes:
         if not self._expected:
             return b""
-        _check_size(self._announced)
+        self._check_size(self._announced)
         try:
             async with asyncio.timeout(BODY_SECONDS):
                 return await self._read_chunks()
@@ -71,10 +74,12 @@ class Body:
     async def _read_chunks(self) -> bytes:
         body = bytearray()
         while (message := await self._receive())["type"] == "http.request":
+            if len(body) <= SMALL_BODY < len(body) + len(message["body"]):
+                await check_key(authorization(self._headers))  # a stranger gets neither the allowance nor a parse
             body += message["body"]
             Body._held_by_all += len(body) - self._held
             self._held = len(body)
-            _check_size(len(body))
+            self._check_size(len(body))
             if len(body) > SMALL_BODY and Body._held_by_all > MAX_HELD_BYTES:
                 raise ApiError("unavailable", "too many large requests are in progress; try again")
             if not message["more_body"]:
@@ -83,7 +88,6 @@ class Body:
             raise invalid("the body", "was cut off")
         return bytes(body)
 
-
-def _check_size(size: int) -> None:
-    if size > MAX_REQUEST_BYTES:
-        raise ApiError("too_large", "the body is larger than 4 MiB")
+    def _check_size(self, size: int) -> None:
+        if size > self._limit:
+            raise ApiError("too_large", f"the body is larger than {self._limit / 2**20:g} MiB")

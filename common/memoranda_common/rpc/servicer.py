@@ -54,6 +54,8 @@ class MethodServicer:
     async def _call(self, respond: Responder, data: bytes, context: Context) -> bytes | None:
         metadata: Metadata = dict(context.invocation_metadata() or ())
         try:
+            if "memoranda-check-key" in metadata:
+                await self._check_key(metadata)
             with (
                 tracing.span(self._span_name, SpanKind.SERVER, metadata.get("traceparent")),
                 metrics.timed(self._method.name),
@@ -65,6 +67,14 @@ class MethodServicer:
                     raise self._refusal(error) from None
         except ApiError as refusal:
             await context.abort(refusal.grpc_status, refusal.detail, refusal.trailers())
+
+    async def _check_key(self, metadata: Metadata) -> NoReturn:
+        """The gateway's question before it reads a large body. Nothing runs, so it counts against no limit."""
+        try:
+            await self._admission.admit(metadata, self._parse(b""), uncounted=True)
+        except Exception as error:
+            raise self._refusal(error) from None
+        raise ApiError("invalid_argument", "only the key was checked")
 
     async def _unary(self, caller: Caller, request: Message, metadata: Metadata, context: Context) -> bytes:
         work = partial(self._use_case, caller, request)

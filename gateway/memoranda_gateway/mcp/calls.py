@@ -7,7 +7,7 @@ from typing import Any
 
 from memoranda.v1.resources_pb2 import Scope
 from memoranda_common import json_objects
-from memoranda_common.errors import ApiError, invalid
+from memoranda_common.errors import invalid
 from memoranda_gateway.codec.members import Member, members_of
 from memoranda_gateway.codec.reading import Fields, Reader
 from memoranda_gateway.codec.schemas import Schema, Schemas
@@ -33,15 +33,6 @@ class Connection:
     @staticmethod
     def of(headers: Headers, query: bytes) -> "Connection":
         return Connection((authorization(headers), WITHOUT_CURATE), read_query(_SCOPE, query, {}), traceparent(headers))
-
-    async def check_key(self) -> None:
-        """Raise if the key is not a good one. A read that names no memory costs no more than the key's look-up."""
-        rpc = route_of("GetMemory").rpc
-        try:
-            await rpc.call(rpc.request({}), self.metadata)
-        except ApiError as error:
-            if error.code == "unauthenticated":
-                raise
 
 
 class Binding:

@@ -7,8 +7,11 @@ import msgspec
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memoranda_gateway import problems
-from memoranda_gateway.incoming import Body, headers_of
+from memoranda_gateway.incoming import Body, authorization, headers_of
+from memoranda_gateway.keys import check_key
 from memoranda_gateway.mcp.calls import Connection
+
+MAX_MESSAGE_BYTES = 512 * 1024  # the SDK parses on the event loop, and a tool takes one memory of 64 KiB at most
 
 
 class McpEndpoint:
@@ -23,16 +26,15 @@ class McpEndpoint:
         if scope["method"] != "POST":  # without sessions there is no stream to open and none to end
             await problems.no_route(["POST"])(scope, receive, send)
             return
-        with Body(headers, receive) as body:
+        with Body(headers, receive, MAX_MESSAGE_BYTES) as body:
             data = await body.read()
             unread: list[Message] = [{"type": "http.request", "body": data}]
 
             async def replay() -> Message:
                 return unread.pop() if unread else await receive()
 
-            # A tool's own RPC checks the key, and a second check would count twice against its rate limit.
-            if not _is_tool_call(data):
-                await connection.check_key()
+            if not _is_tool_call(data):  # a tool's own RPC checks the key
+                await check_key(authorization(headers))
             transport = self._transport or await self._load()
             await transport({**scope, "state": {"connection": connection}}, replay, send)
 

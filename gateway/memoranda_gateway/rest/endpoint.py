@@ -6,6 +6,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from memoranda_common.telemetry import metrics, tracing
 from memoranda_gateway import problems
 from memoranda_gateway.incoming import Body, Headers, headers_of, traceparent
+from memoranda_gateway.rest.large_bodies import LARGE_BODY, read_aside
 from memoranda_gateway.rest.replies import JsonLines, response_to
 from memoranda_gateway.rest.requests import message_of, metadata_of
 from memoranda_gateway.rest.routes import Route, Router
@@ -32,7 +33,8 @@ class RestEndpoint:
 async def _answer(route: Route, path: dict[str, bytes], query: bytes, headers: Headers, receive: Receive) -> ASGIApp:
     metadata = metadata_of(route, headers)
     with Body(headers, receive) as body:
-        request = message_of(route, path, query, headers, await body.read())
+        parts = route, path, query, headers, await body.read()
+        request = await read_aside(*parts) if len(parts[-1]) > LARGE_BODY else message_of(*parts)
         if route.rpc.method.server_streaming:
             replies = route.rpc.stream(request, metadata)
             return JsonLines(await anext(replies, None), replies)  # a refusal comes before the status is sent
