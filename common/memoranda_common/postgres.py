@@ -179,5 +179,5 @@ def _translated(error: psycopg.Error) -> ApiError:
             "unavailable", f"the database is being restored, or needs `memoranda migrate` ({error.sqlstate})"
         )
     if isinstance(error, PoolTimeout | TooManyRequests):
-        return ApiError("unavailable", "no connection to the database is free; try again")
+        return ApiError("unavailable", "no connection to the database is free, or none can be made; try again")
     return ApiError("unavailable", f"the database did not answer ({type(error).__name__}); try again")

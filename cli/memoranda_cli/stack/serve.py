@@ -1,5 +1,6 @@
 """`memoranda serve`: one service, as a deployment runs it."""
 
+import os
 from importlib import import_module
 
 import click
@@ -11,4 +12,5 @@ GRPC_SERVICES = ("memory", "erasure", "feed", "evals")
 @click.argument("service", type=click.Choice([*GRPC_SERVICES, "gateway"]))
 def serve(service: str) -> None:
     """Run one service until SIGTERM. It is configured by MEMORANDA_* variables alone."""
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # its notices are not JSON
     import_module(f"memoranda_{service}.main").main()

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
@@ -20,6 +20,7 @@ from memoranda_cli.stack.postgres import DATABASES, Postgres
 from memoranda_cli.stack.serve import GRPC_SERVICES
 from memoranda_cli.stack.supervisor import Child, Supervisor, interrupt_on_signals
 from memoranda_common.rpc import tls
+from memoranda_common.telemetry import exporters
 from memoranda_memory.index.embedding.model_files import ModelError, ensure_model, is_cached
 
 
@@ -30,6 +31,7 @@ class LocalStack:
     folder: DataFolder
     installation: Installation
     port: int
+    own_variables: dict[str, dict[str, str]] = field(default_factory=dict)  # by service
 
     @property
     def postgres(self) -> Postgres:
@@ -54,6 +56,7 @@ class LocalStack:
             "MEMORANDA_DATA_DIR": str(self.folder.path),
             "MEMORANDA_INTERNAL_SECRET": self.installation.internal_secret,
             "MEMORANDA_OPERATOR_KEY": self.operator_key,
+            **self.own_variables.get(service, {}),
         }
         return Child(service, [sys.executable, "-P", "-m", "memoranda_cli", "serve", service], environment)
 
@@ -87,7 +90,7 @@ def up(folder: DataFolder, port: int) -> None:
         installation = folder.installation()
         installation.ports = ports.reserve(["postgres", *GRPC_SERVICES], installation.ports, held)
         folder.save(installation)
-        stack = LocalStack(folder, installation, port)
+        stack = LocalStack(folder, installation, port, _share_prometheus_port(held))
         _fetch_model()
         os.umask(0o077)  # the folder may have been made by the user, open to others
         supervisor = held.enter_context(Supervisor(lock))
@@ -109,6 +112,14 @@ def up(folder: DataFolder, port: int) -> None:
         supervisor.wait_until(stack.is_ready)
         click.echo(_welcome(stack))
         supervisor.supervise()
+
+
+def _share_prometheus_port(held: ExitStack) -> dict[str, dict[str, str]]:
+    if "prometheus" not in exporters.chosen("METRICS"):
+        return {}
+    from memoranda_cli.stack.prometheus import serve_metrics_of
+
+    return serve_metrics_of([*GRPC_SERVICES, "gateway"], held)
 
 
 def _fetch_model() -> None:

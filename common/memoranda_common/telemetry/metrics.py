@@ -31,7 +31,11 @@ def gauge(name: str, description: str, read: Callable[[], Awaitable[float]], uni
     latest: list[metrics.Observation] = []
 
     async def update() -> None:
-        latest[:] = [metrics.Observation(await read())]
+        try:
+            latest[:] = [metrics.Observation(await read())]
+        except Exception:
+            latest.clear()  # an old value would pass for a healthy one
+            raise
 
     _meter.create_observable_gauge(name, [lambda _: latest], unit, description)
     return [Worker(f"gauge {name}", update, GAUGE_SECONDS)] if _ON else []
