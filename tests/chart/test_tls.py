@@ -8,7 +8,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from memoranda_common.rpc import tls
 from memoranda_common.rpc.channels import open_channel
-from memoranda_common.rpc.server import LIVENESS
+from memoranda_common.rpc.server import ACCEPTING
 from tests.chart.certificates import Authority
 from tests.support.stack import free_port
 
@@ -41,7 +41,7 @@ def test_a_client_checks_the_server(configure, certified_name, trusted, answer):
         configure("server", authority.issue(certified_name))
         server = grpc.aio.server()
         status = health.aio.HealthServicer()
-        await status.set(LIVENESS, health_pb2.HealthCheckResponse.SERVING)
+        await status.set(ACCEPTING, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(status, server)
         tls.add_port(server, address)
         await server.start()

@@ -15,8 +15,8 @@ DEADLINE = 10.0
 
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),
-    # A replica that is about to stop says so through its health service, and then gets no more calls.
-    ("grpc.service_config", '{"healthCheckConfig": {"serviceName": "liveness"}}'),
+    # A replica that is starting or about to stop says so through its health service, and gets no calls.
+    ("grpc.service_config", '{"healthCheckConfig": {"serviceName": "accepting"}}'),
     ("grpc.max_receive_message_length", -1),
     ("grpc.enable_http_proxy", 0),
     # By default a channel waits up to two minutes before it tries a restarted service again.
