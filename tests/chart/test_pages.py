@@ -4,9 +4,11 @@ import dataclasses
 import re
 from functools import cache
 from importlib import import_module
+from pkgutil import resolve_name
 
 import msgspec
 
+from memoranda_cli.main import COMMANDS
 from memoranda_common import settings
 from memoranda_memory.index.embedding.model_files import Model
 from tests.chart.helm import CHART, ROOT
@@ -43,7 +45,9 @@ def declared():
 
 
 def variables():
-    return declared().keys() | in_sources(r'"(MEMORANDA_[A-Z_]+)"') - {STREAM}
+    commands = [resolve_name(place) for place, _ in COMMANDS.values()]
+    of_options = {option.envvar for command in commands for option in command.params if option.envvar}
+    return declared().keys() | of_options | in_sources(r'"(MEMORANDA_[A-Z_]+)"') - {STREAM}
 
 
 def page(name):
