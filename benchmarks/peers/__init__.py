@@ -1,0 +1,1 @@
+"""Memoranda beside Hindsight and Mem0."""
