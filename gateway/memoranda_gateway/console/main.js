@@ -27,8 +27,7 @@ const SECTIONS = [
   { name: "webhooks", title: "Webhooks", page: webhooksPage, detail: deliveriesPage, admin: true },
 ];
 
-const unknownPage = async () =>
-  empty("There is no such page", h("a", { href: "#/memories" }, "Go to the memories"));
+const unknownPage = async () => empty("There is no such page", h("a", { href: "#/memories" }, "Go to the memories"));
 
 function start() {
   const frame = shell(SECTIONS.filter((section) => session.admin || !section.admin));
@@ -48,7 +47,9 @@ function start() {
       for (const dialog of document.querySelectorAll("dialog")) dialog.close();
       frame.main.replaceChildren(loading());
     }
-    const content = await page({ id, query: new URLSearchParams(query), signal }).catch((error) => failure(error, refresh));
+    const content = await page({ id, query: new URLSearchParams(query), signal }).catch((error) =>
+      failure(error, refresh),
+    );
     if (signal.aborted) return;
     frame.main.replaceChildren(h("div", { class: "page" }, content));
     frame.main.ariaBusy = "false";

@@ -24,6 +24,8 @@ export const reachesAll = () => session.curator && !hasSubject();
 export const listingScope = () => ({ ...subjectScope(), scope: reachesAll() ? "all" : undefined });
 
 export function viewAs(owner) {
-  remember({ subject: Object.fromEntries(Object.keys(SUBJECT_FIELDS).map((name) => [name, owner[name] ?? undefined])) });
+  remember({
+    subject: Object.fromEntries(Object.keys(SUBJECT_FIELDS).map((name) => [name, owner[name] ?? undefined])),
+  });
   dispatchEvent(new Event("scopechange"));
 }

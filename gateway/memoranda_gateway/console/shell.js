@@ -1,7 +1,16 @@
 // The frame around every page: navigation, the workspace and the subject.
 
 import { allPages, api } from "./api.js";
-import { SUBJECT_FIELDS, hasSubject, listingScope, remember, session, signOut, subjectScope, viewAs } from "./session.js";
+import {
+  SUBJECT_FIELDS,
+  hasSubject,
+  listingScope,
+  remember,
+  session,
+  signOut,
+  subjectScope,
+  viewAs,
+} from "./session.js";
 import { h } from "./ui/dom.js";
 import { button, form, input, options } from "./ui/forms.js";
 import { icon } from "./ui/icons.js";
@@ -16,7 +25,8 @@ const QUEUES = {
 };
 
 function workspacePicker() {
-  if (!session.admin) return h("span", { class: "muted" }, "Workspace ", session.workspaceId?.slice(0, 8) ?? "of this key");
+  if (!session.admin)
+    return h("span", { class: "muted" }, "Workspace ", session.workspaceId?.slice(0, 8) ?? "of this key");
   const picker = h("select", {
     "aria-label": "Workspace",
     onchange() {
@@ -27,7 +37,11 @@ function workspacePicker() {
     },
   });
   allPages("/v1/workspaces", "workspaces").then(
-    (workspaces) => picker.append(...options(workspaces.map(({ id, name }) => [id, name]), session.workspaceId)),
+    (workspaces) => {
+      picker.append(...options(workspaces.map(({ id, name }) => [id, name])));
+      // Blank, not another's name, if the chosen workspace is gone.
+      picker.value = session.workspaceId;
+    },
     (error) => toast(error.message, "bad"),
   );
   return h("label", { class: "inline" }, h("span", { class: "muted" }, "Workspace"), picker);
@@ -44,7 +58,14 @@ function subjectPicker() {
   }
   addEventListener("scopechange", sync);
   sync();
-  return form({ class: "subject" }, viewAs, h("span", { class: "muted" }, "View as"), inputs, h("button", {}, "Apply"), clear);
+  return form(
+    { class: "subject" },
+    viewAs,
+    h("span", { class: "muted" }, "View as"),
+    inputs,
+    h("button", {}, "Apply"),
+    clear,
+  );
 }
 
 function queueCount(name) {

@@ -17,7 +17,11 @@ const WORD = /([\p{L}\p{M}\p{N}]+)/u;
 function difference(memory, other) {
   if (memory.content === null || other.content === null) return contentOf(memory);
   const shared = new Set(other.content.toLowerCase().split(WORD));
-  return stored(memory.content.split(WORD).map((part, at) => (at % 2 && !shared.has(part.toLowerCase()) ? h("ins", {}, part) : part)));
+  return stored(
+    memory.content
+      .split(WORD)
+      .map((part, at) => (at % 2 && !shared.has(part.toLowerCase()) ? h("ins", {}, part) : part)),
+  );
 }
 
 const side = (memory, other) =>
@@ -26,7 +30,9 @@ const side = (memory, other) =>
     { class: "claim stack" },
     h("a", { href: `#/memories/${memory.id}` }, difference(memory, other)),
     summaryOf(memory),
-    button("Keep this one", () => change(other, "supersede", "Resolved. The other memory is superseded.", { supersededBy: memory.id })),
+    button("Keep this one", () =>
+      change(other, "supersede", "Resolved. The other memory is superseded.", { supersededBy: memory.id }),
+    ),
   );
 
 async function dismiss(id) {
@@ -42,7 +48,12 @@ async function pair({ id, memories, createdAt }) {
     "article",
     { class: "card stack" },
     h("div", { class: "columns wide" }, side(earlier, later), side(later, earlier)),
-    h("div", { class: "actions" }, h("span", { class: "muted" }, "Found ", time(createdAt)), button("Dismiss: both hold", () => dismiss(id), "push")),
+    h(
+      "div",
+      { class: "actions" },
+      h("span", { class: "muted" }, "Found ", time(createdAt)),
+      button("Dismiss: both hold", () => dismiss(id), "push"),
+    ),
   );
 }
 

@@ -39,8 +39,13 @@ export async function erasurePage({ id, signal }) {
       erasure.certificate && downloadButton("Download certificate", `erasure-${erasure.id}.json`, erasure),
     ),
     erasure.problem && notice("bad", "The last attempt failed: ", stored(erasure.problem)),
-    h("section", { class: "card" }, figures({ erased: erasure.erased, "tenant-wide, kept": erasure.kept, retries: erasure.attempts })),
+    h(
+      "section",
+      { class: "card" },
+      figures({ erased: erasure.erased, "tenant-wide, kept": erasure.kept, retries: erasure.attempts }),
+    ),
     erasure.certificate && certificateCard(erasure.certificate),
-    erasure.status === "pending" && notice("info", "The certificate will appear here once every store has been checked."),
+    erasure.status === "pending" &&
+      notice("info", "The certificate will appear here once every store has been checked."),
   ];
 }

@@ -31,15 +31,24 @@ const confirmErasure = (target, count) =>
   });
 
 // The subject in the top bar is left out: only what the confirmation shows decides what is erased.
-const createErasure = ({ wholeTenant, ...target }) => api.post("/v1/erasures", { ...(!wholeTenant && workspaceScope()), ...target });
+const createErasure = ({ wholeTenant, ...target }) =>
+  api.post("/v1/erasures", { ...(!wholeTenant && workspaceScope()), ...target });
 
 const startErasure = () =>
   ask({
     title: "Start an erasure",
     action: "Count what it covers",
     body: [
-      h("p", {}, "It covers what was written with all of the fields that you fill in. Nothing is erased until you confirm."),
-      h("div", { class: "columns" }, Object.entries(TARGETS).map(([name, label]) => field(label, input(name)))),
+      h(
+        "p",
+        {},
+        "It covers what was written with all of the fields that you fill in. Nothing is erased until you confirm.",
+      ),
+      h(
+        "div",
+        { class: "columns" },
+        Object.entries(TARGETS).map(([name, label]) => field(label, input(name))),
+      ),
       session.admin && checkbox("wholeTenant", "In every workspace of the tenant"),
     ],
     async submit(target) {
@@ -48,7 +57,14 @@ const startErasure = () =>
   });
 
 const erasureRow = (erasure) =>
-  row(idLink("erasures", erasure.id), time(erasure.createdAt), sentence(erasure.kind), badge(erasure.status), erasure.erased, erasure.attempts);
+  row(
+    idLink("erasures", erasure.id),
+    time(erasure.createdAt),
+    sentence(erasure.kind),
+    badge(erasure.status),
+    erasure.erased,
+    erasure.attempts,
+  );
 
 async function ledger({ status, wholeTenant }) {
   return [
@@ -70,7 +86,11 @@ async function ledger({ status, wholeTenant }) {
 
 export async function erasuresPage({ query }) {
   return [
-    heading("Erasures", "Remove what a subject wrote, and get a certificate of where it was looked for.", button("Start an erasure", startErasure, "primary")),
+    heading(
+      "Erasures",
+      "Remove what a subject wrote, and get a certificate of where it was looked for.",
+      button("Start an erasure", startErasure, "primary"),
+    ),
     session.admin
       ? await Promise.all([ledger(Object.fromEntries(query)), holdsSection()])
       : empty("Only an admin can list erasures", "A key with delete can still start one and read its certificate."),

@@ -22,18 +22,23 @@ function intervalRow(label, mean, { low, high }) {
       svg("line", { class: "interval", x1: along(low), x2: along(high), y1: "50%", y2: "50%" }),
       svg("circle", { cx: along(mean), cy: "50%", r: 5 }),
     ),
-    h("span", { class: "number" }, h("strong", {}, score(mean)), " ", h("span", { class: "muted" }, range)),
+    h("span", { class: "number" }, h("strong", {}, score(mean)), h("span", { class: "muted" }, ` (${range})`)),
   ];
 }
 
 function plot(run) {
-  if (run.hitRate === null) return h("p", { class: "muted" }, "No case expects a memory, so there are no means to plot.");
+  if (run.hitRate === null)
+    return h("p", { class: "muted" }, "No case expects a memory, so there are no means to plot.");
   return h(
     "div",
     { class: "plot" },
     Object.entries(METRICS).map(([name, label]) => intervalRow(label, run[name], run.intervals[name])),
     h("span"),
-    svg("svg", { "aria-hidden": "true" }, TICKS.map((tick) => svg("text", { x: along(tick), y: 18 }, String(tick)))),
+    svg(
+      "svg",
+      { "aria-hidden": "true" },
+      TICKS.map((tick) => svg("text", { x: along(tick), y: 18 }, String(tick))),
+    ),
   );
 }
 
@@ -49,7 +54,10 @@ function caseRow({ query, hit, recall, ndcg, retrievedIds, forbiddenHits, staleH
     ),
     score(recall),
     score(ndcg),
-    chips(retrievedIds.slice(0, SHOWN_IDS).map((id) => idLink("memories", id)), retrievedIds.length > SHOWN_IDS && `+${retrievedIds.length - SHOWN_IDS}`),
+    chips(
+      retrievedIds.slice(0, SHOWN_IDS).map((id) => idLink("memories", id)),
+      retrievedIds.length > SHOWN_IDS && `+${retrievedIds.length - SHOWN_IDS}`,
+    ),
   );
 }
 
@@ -57,9 +65,16 @@ export function evaluationReport(run) {
   const unreachable = run.perCase.filter((result) => result.unreachableIds.length).length;
   return [
     !run.passed && notice("bad", "Failed: a forbidden memory was retrieved."),
-    unreachable > 0 && notice("warn", `This subject cannot see some of the ids in ${counted(unreachable, "case")}. Check whom you are viewing as.`),
+    unreachable > 0 &&
+      notice(
+        "warn",
+        `This subject cannot see some of the ids in ${counted(unreachable, "case")}. Check whom you are viewing as.`,
+      ),
     card(
-      [`Means at k = ${run.manifest.k}, with 95% bootstrap intervals`, downloadButton("Download", "evaluation.json", run)],
+      [
+        `Means at k = ${run.manifest.k}, with 95% bootstrap intervals`,
+        downloadButton("Download", "evaluation.json", run),
+      ],
       plot(run),
       figures({
         "abstention accuracy": score(run.abstentionAccuracy),

@@ -8,7 +8,8 @@ import { evaluationReport } from "./eval-report.js";
 
 const DRAFTED_CASES = 20;
 const DRAFTED_WORDS = 4;
-const EXAMPLE = '{"query": "where does she like to sit?", "expectedIds": ["…"]}\n{"query": "her shoe size", "abstain": true}';
+const EXAMPLE =
+  '{"query": "where does she like to sit?", "expectedIds": ["…"]}\n{"query": "her shoe size", "abstain": true}';
 
 // Kept for the tab's life, so that following a link from the results loses no cases.
 let typed = "";
@@ -31,10 +32,31 @@ async function draftCases() {
 }
 
 export async function evalsPage() {
-  const cases = h("textarea", { name: "cases", class: "code", rows: 6, required: true, spellcheck: "false", placeholder: EXAMPLE, oninput: () => (typed = cases.value) }, typed);
+  const cases = h(
+    "textarea",
+    {
+      name: "cases",
+      class: "code",
+      rows: 6,
+      required: true,
+      spellcheck: "false",
+      placeholder: EXAMPLE,
+      oninput: () => (typed = cases.value),
+    },
+    typed,
+  );
   const append = (lines) => (typed = cases.value = `${cases.value.trim()}\n${lines}`.trim());
-  const file = h("input", { type: "file", hidden: true, onchange: async () => append(await file.files[0].text()) });
-  const results = h("div", { class: "stack" }, empty("No run yet", "A run leaves no trace in the memories’ use, and calls no LLM."));
+  const file = h("input", {
+    type: "file",
+    accept: ".jsonl,.ndjson",
+    hidden: true,
+    onchange: async () => append(await file.files[0].text()),
+  });
+  const results = h(
+    "div",
+    { class: "stack" },
+    empty("No run yet", "A run leaves no trace in the memories’ use, and calls no LLM."),
+  );
 
   async function run(values) {
     const request = { ...subjectScope(), k: Number(values.k), cases: parseCases(values.cases) };
@@ -46,14 +68,23 @@ export async function evalsPage() {
     form(
       { class: "card stack" },
       run,
-      field("Cases", cases, "One JSON object a line. Drafted cases quote their memories, so reword them as your users would ask."),
+      field(
+        "Cases",
+        cases,
+        "One JSON object a line. Drafted cases quote their memories, so reword them as your users would ask.",
+      ),
       h(
         "div",
         { class: "actions" },
         button("Draft from memories", async () => append(await draftCases())),
-        button("Add from a file", () => file.click()),
+        button("Add a JSON Lines file", () => file.click()),
         file,
-        h("label", { class: "inline push" }, "Top k", input("k", { type: "number", value: 10, min: 1, max: 100, required: true })),
+        h(
+          "label",
+          { class: "inline push" },
+          "Top k",
+          input("k", { type: "number", value: 10, min: 1, max: 100, required: true }),
+        ),
         h("button", { class: "primary" }, "Run"),
       ),
     ),

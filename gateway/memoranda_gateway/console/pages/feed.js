@@ -16,13 +16,20 @@ const PERIODS = [
   ["168", "The last week"],
   ["all", "All time"],
 ];
+const MEMORY_ID_VALUES = ["superseded_by", "entry_id"];
 const MOST_ROWS = 300;
 const HOUR_MS = 3_600_000;
 
 function values({ oldValues, newValues }) {
   return Object.keys({ ...oldValues, ...newValues }).map((name) => {
     const steps = [...new Set([oldValues[name], newValues[name]])].filter(Boolean);
-    return h("span", { class: "pair" }, h("span", { class: "muted" }, words(name)), stored(steps.join(" → ")));
+    const isLink = MEMORY_ID_VALUES.includes(name) && steps.length === 1;
+    return h(
+      "span",
+      { class: "pair" },
+      h("span", { class: "muted" }, words(name)),
+      isLink ? idLink("memories", steps[0]) : stored(steps.join(" → ")),
+    );
   });
 }
 
@@ -98,7 +105,12 @@ export async function feedPage({ query, signal }) {
     }
   });
   return [
-    heading("Live feed", `The latest ${MOST_ROWS} changes, newest first. Rows hold no content and no user id.`, status, pause),
+    heading(
+      "Live feed",
+      `The latest ${MOST_ROWS} changes, newest first. Rows hold no content and no user id.`,
+      status,
+      pause,
+    ),
     filters(
       (chosen) => go("/feed", chosen),
       field("Action", select("action", [["", "Any"], ...labelled(ACTIONS)], action)),

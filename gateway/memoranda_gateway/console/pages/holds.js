@@ -26,7 +26,12 @@ const lift = (hold) =>
   });
 
 const holdRow = (hold) =>
-  row(h("code", {}, hold.id), hold.singleUser ? "One user" : "The whole workspace", time(hold.createdAt), button("Lift", () => lift(hold), "wary"));
+  row(
+    h("code", {}, hold.id),
+    hold.singleUser ? "One user" : "The whole workspace",
+    time(hold.createdAt),
+    button("Lift", () => lift(hold), "wary"),
+  );
 
 export async function holdsSection() {
   return [

@@ -31,7 +31,10 @@ const create = (workspaceNames) =>
       h("small", {}, "A key acts only for what it is bound to. An admin key cannot be bound."),
     ],
     async submit({ expiresAt, requestsPerMinute, ...values }) {
-      const limits = { expiresAt: instantOf(expiresAt), requestsPerMinute: requestsPerMinute && Number(requestsPerMinute) };
+      const limits = {
+        expiresAt: instantOf(expiresAt),
+        requestsPerMinute: requestsPerMinute && Number(requestsPerMinute),
+      };
       showSecret("Your new key", (await api.post("/v1/keys", { ...values, ...limits })).key);
       refresh();
     },
@@ -57,7 +60,10 @@ const keyRow = (key, workspaceNames) =>
   row(
     h("strong", {}, stored(key.name)),
     chips(key.capabilities.map((name) => badge(name, name === "admin" ? "accent" : ""))),
-    chips(key.workspaceId ? stored(workspaceNames.get(key.workspaceId) ?? key.workspaceId) : "Any workspace", subjectLabels(key)),
+    chips(
+      key.workspaceId ? stored(workspaceNames.get(key.workspaceId) ?? key.workspaceId) : "Any workspace",
+      subjectLabels(key),
+    ),
     chips(
       key.expiresAt && (new Date(key.expiresAt) < new Date() ? badge("expired") : ["until ", time(key.expiresAt)]),
       key.requestsPerMinute && badge(`${key.requestsPerMinute} a minute`),
@@ -69,7 +75,11 @@ const keyRow = (key, workspaceNames) =>
 export async function keysPage() {
   const workspaceNames = new Map((await allPages("/v1/workspaces", "workspaces")).map(({ id, name }) => [id, name]));
   return [
-    heading("Keys", "Every key of the tenant. Only their hashes are stored.", button("Create a key", () => create(workspaceNames), "primary")),
+    heading(
+      "Keys",
+      "Every key of the tenant. Only their hashes are stored.",
+      button("Create a key", () => create(workspaceNames), "primary"),
+    ),
     await paged({
       path: "/v1/keys",
       items: "keys",

@@ -46,7 +46,12 @@ const browse = (chosen) =>
     render: memoryRow,
     whenEmpty: Object.keys(chosen).length
       ? empty("No memory matches these filters", h("a", { href: "#/memories" }, "Clear the filters"))
-      : empty("No memories here yet", "Add one, view as another subject, or run ", h("code", {}, "memoranda demo"), " for a short story."),
+      : empty(
+          "No memories here yet",
+          "Add one, view as another subject, or run ",
+          h("code", {}, "memoranda demo"),
+          " for a short story.",
+        ),
   });
 
 /** A curator lists everyone's memories but searches as nobody, which would otherwise look like a fault. */
@@ -55,7 +60,10 @@ async function searchAsHint() {
   const users = [...new Set(memories.map((memory) => memory.userId).filter(Boolean))].slice(0, SUGGESTED_USERS);
   return notice(
     "info",
-    chips("With no subject, search finds only what is shared. View as a user to search theirs.", users.map((userId) => ownerButton({ userId }))),
+    chips(
+      "With no subject, search finds only what is shared. View as a user to search theirs.",
+      users.map((userId) => ownerButton({ userId })),
+    ),
   );
 }
 
@@ -76,7 +84,11 @@ async function search(chosen) {
   return [
     hint,
     h("p", { class: "muted" }, `${counted(results.length, "result")}, best first`),
-    h("div", { class: "stack tight" }, results.map((result) => memoryRow(result.memory, result.score))),
+    h(
+      "div",
+      { class: "stack tight" },
+      results.map((result) => memoryRow(result.memory, result.score)),
+    ),
   ];
 }
 
@@ -86,7 +98,7 @@ export async function memoriesPage({ query }) {
   return [
     heading(
       "Memories",
-      reachesAll() ? "Everything in this workspace, oldest first." : "What this subject can recall.",
+      reachesAll() && !chosen.q ? "Everything in this workspace, oldest first." : "What this subject can recall.",
       button("Add memory", addMemory, "primary"),
     ),
     filters(
@@ -94,7 +106,12 @@ export async function memoriesPage({ query }) {
       h(
         "div",
         { class: "search" },
-        input("q", { type: "search", value: chosen.q, placeholder: "Ask as an agent would…", "aria-label": "Search memories" }),
+        input("q", {
+          type: "search",
+          value: chosen.q,
+          placeholder: "Ask as an agent would…",
+          "aria-label": "Search memories",
+        }),
         h("button", {}, "Search"),
       ),
       field("Type", select("type", [["", "Any"], ...labelled(TYPES)], chosen.type)),

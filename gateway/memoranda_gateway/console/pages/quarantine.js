@@ -17,7 +17,10 @@ const heldMemory = (memory) =>
   h(
     "article",
     { class: "card stack" },
-    chips(h("strong", {}, "Screening found"), memory.quarantineReasons.map((reason) => badge(reason, "bad"))),
+    chips(
+      h("strong", {}, "Screening found"),
+      memory.quarantineReasons.map((reason) => badge(reason, "bad")),
+    ),
     h("blockquote", {}, contentOf(memory)),
     facts(sideTexts(memory)),
     summaryOf(memory),
@@ -32,7 +35,10 @@ const heldMemory = (memory) =>
 export async function quarantinePage({ query }) {
   const state = query.get("state") ?? "quarantined";
   return [
-    heading("Quarantine", "Writes that look like instructions planted for a model. No agent recalls them unless you release them."),
+    heading(
+      "Quarantine",
+      "Writes that look like instructions planted for a model. No agent recalls them unless you release them.",
+    ),
     filters((values) => go("/quarantine", values), field("Show", select("state", STATES, state))),
     await paged({
       path: "/v1/memory",
@@ -41,7 +47,9 @@ export async function quarantinePage({ query }) {
       render: heldMemory,
       whenEmpty: empty(
         state === "rejected" ? "Nothing was rejected" : "Nothing to review",
-        hasSubject() ? "This is one subject’s view. Clear it to see more." : "What screening holds back will appear here.",
+        hasSubject()
+          ? "This is one subject’s view. Clear it to see more."
+          : "What screening holds back will appear here.",
       ),
     }),
   ];

@@ -16,9 +16,9 @@ async function reachOf(key, workspaceId) {
   const listing = await ifAllowed(request(key, "GET", "/v1/workspaces", { limit: 1 }));
   const chosen = workspaceId ?? listing?.workspaces[0]?.id;
   if (listing && !chosen) throw new Error("This tenant has no workspace yet. Create one with POST /v1/workspaces.");
-  const read = (fields) => request(key, "GET", "/v1/memory", { workspaceId: chosen, limit: 1, ...fields });
-  await read({});
-  const curator = Boolean(listing ?? (await ifAllowed(read({ scope: "all" }))));
+  const curator = Boolean(
+    await ifAllowed(request(key, "GET", "/v1/memory", { workspaceId: chosen, scope: "all", limit: 1 })),
+  );
   return { admin: Boolean(listing), curator, workspaceId: chosen?.toLowerCase() };
 }
 
@@ -43,7 +43,11 @@ export function signInPage(linkedWorkspace, start) {
         h("code", {}, "credentials.json"),
         ". It is kept until you close this tab.",
       ]),
-      field("Workspace id", input("workspaceId", { placeholder: "Optional", value: linkedWorkspace }), "Not needed for an admin’s key, or one bound to a workspace."),
+      field(
+        "Workspace id",
+        input("workspaceId", { placeholder: "Optional", value: linkedWorkspace }),
+        "Not needed for an admin’s key, or one bound to a workspace.",
+      ),
       h("button", { class: "primary" }, "Sign in"),
     ),
   );

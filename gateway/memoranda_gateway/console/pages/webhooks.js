@@ -65,7 +65,11 @@ const webhookRow = (webhook) =>
 
 export async function webhooksPage() {
   return [
-    heading("Webhooks", "Endpoints that are sent this workspace’s changes, signed to Standard Webhooks.", button("Add a webhook", create, "primary")),
+    heading(
+      "Webhooks",
+      "Endpoints that are sent this workspace’s changes, signed to Standard Webhooks.",
+      button("Add a webhook", create, "primary"),
+    ),
     await paged({
       path: "/v1/webhooks",
       items: "webhooks",

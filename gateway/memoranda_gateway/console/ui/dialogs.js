@@ -17,7 +17,10 @@ export function ask({ title, body, action, kind = "primary", submit }) {
     button("Cancel", () => dialog.close()),
     h("button", { class: kind }, action),
   );
-  const dialog = open(title, form({ class: "stack" }, (values) => submit(values).then(() => dialog.close()), body, buttons));
+  const dialog = open(
+    title,
+    form({ class: "stack" }, (values) => submit(values).then(() => dialog.close()), body, buttons),
+  );
 }
 
 export function showSecret(title, secret) {
@@ -29,6 +32,14 @@ export function showSecret(title, secret) {
     copier.textContent = "Copied";
   }
   const copier = button("Copy", copy);
-  const buttons = h("div", { class: "actions end" }, copier, button("Done", () => dialog.close(), "primary"));
-  const dialog = open(title, h("div", { class: "stack" }, h("p", {}, "Copy it now. It will not be shown again."), value, buttons));
+  const buttons = h(
+    "div",
+    { class: "actions end" },
+    copier,
+    button("Done", () => dialog.close(), "primary"),
+  );
+  const dialog = open(
+    title,
+    h("div", { class: "stack" }, h("p", {}, "Copy it now. It will not be shown again."), value, buttons),
+  );
 }

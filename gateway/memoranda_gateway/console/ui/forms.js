@@ -37,7 +37,11 @@ export function form(attributes, submit, ...children) {
   function onsubmit(event) {
     event.preventDefault();
     problem.textContent = "";
-    once(element, () => submit(valuesOf(element)), (error) => (problem.textContent = error.message));
+    once(
+      element,
+      () => submit(valuesOf(element)),
+      (error) => (problem.textContent = error.message),
+    );
   }
   const element = h("form", { ...attributes, onsubmit }, children, problem);
   return element;
@@ -45,7 +49,8 @@ export function form(attributes, submit, ...children) {
 
 /** A form that applies itself whenever a choice changes. */
 export function filters(apply, ...children) {
-  const onchange = ({ target, currentTarget }) => target.matches("select, [type=checkbox]") && currentTarget.requestSubmit();
+  const onchange = ({ target, currentTarget }) =>
+    target.matches("select, [type=checkbox]") && currentTarget.requestSubmit();
   return form({ class: "filters", onchange }, apply, children);
 }
 

@@ -7,7 +7,8 @@ export const stored = (text) => text != null && h("bdi", { class: "stored" }, te
 
 const TAG_OFFSET = 0xe0000;
 // A run of tag characters, which spell ASCII unseen, or one other character that draws nothing.
-const INVISIBLE = /([\u{e0020}-\u{e007e}]+|(?![\n\t]|\r\n)[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\p{Zl}\p{Zp}\u2800])/u;
+const INVISIBLE =
+  /([\u{e0020}-\u{e007e}]+|(?![\n\t]|\r\n)[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\p{Zl}\p{Zp}\u2800])/u;
 
 function nameOf(invisible) {
   const points = [...invisible].map((character) => character.codePointAt(0));
@@ -31,9 +32,14 @@ const SHORT_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", tim
 const PRECISE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export const time = (instant, { seconds = false } = {}) =>
-  instant && h("time", { datetime: instant, title: instant }, (seconds ? PRECISE_TIME : SHORT_TIME).format(new Date(instant)));
+  instant &&
+  h("time", { datetime: instant, title: instant }, (seconds ? PRECISE_TIME : SHORT_TIME).format(new Date(instant)));
 
 /** The instant that a datetime-local control names. */
 export const instantOf = (local) => local && new Date(local).toISOString();
 
-export const commaSeparated = (text) => text?.split(",").map((item) => item.trim()).filter(Boolean);
+export const commaSeparated = (text) =>
+  text
+    ?.split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);

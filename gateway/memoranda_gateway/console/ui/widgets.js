@@ -40,7 +40,9 @@ export const figures = (pairs) =>
   h(
     "div",
     { class: "figures" },
-    Object.entries(pairs).map(([name, value]) => h("div", {}, h("strong", {}, value), h("span", { class: "muted" }, name))),
+    Object.entries(pairs).map(([name, value]) =>
+      h("div", {}, h("strong", {}, value), h("span", { class: "muted" }, name)),
+    ),
   );
 
 export const downloadButton = (label, fileName, data) =>

@@ -25,7 +25,9 @@ const edit = (memory) =>
       "The earlier text stays in its history.",
     ),
     async submit({ content }) {
-      reportWrite(await api.put(`/v1/memory/${memory.id}`, { ...scopeToChange(memory), content, version: memory.version }));
+      reportWrite(
+        await api.put(`/v1/memory/${memory.id}`, { ...scopeToChange(memory), content, version: memory.version }),
+      );
       refresh();
     },
   });
@@ -39,7 +41,11 @@ const share = (memory) =>
   ask({
     title: "Share this memory",
     action: "Share",
-    body: field("Visible to", select("visibility", labelled(widerLevels(memory))), "Sharing only widens, and cannot be undone."),
+    body: field(
+      "Visible to",
+      select("visibility", labelled(widerLevels(memory))),
+      "Sharing only widens, and cannot be undone.",
+    ),
     submit: (values) => change(memory, "share", "Shared", values),
   });
 
@@ -66,8 +72,18 @@ const erase = (memory, dependents) =>
   });
 
 const VERDICTS = {
-  release: { action: "Release", done: "Released", kind: "primary", effect: "Agents will recall it, and may act on what it says." },
-  reject: { action: "Reject", done: "Rejected", kind: "danger", effect: "It is kept for the record, and never recalled." },
+  release: {
+    action: "Release",
+    done: "Released",
+    kind: "primary",
+    effect: "Agents will recall it, and may act on what it says.",
+  },
+  reject: {
+    action: "Reject",
+    done: "Rejected",
+    kind: "danger",
+    effect: "It is kept for the record, and never recalled.",
+  },
 };
 
 export const reviewButtons = (memory) =>

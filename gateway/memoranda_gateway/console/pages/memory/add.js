@@ -15,7 +15,10 @@ export const addMemory = () =>
     body: [
       hasSubject()
         ? chips("Written as", subjectLabels(session.subject))
-        : notice("info", "No subject is chosen. Unless the key is bound to one, the whole workspace will see this by default."),
+        : notice(
+            "info",
+            "No subject is chosen. Unless the key is bound to one, the whole workspace will see this by default.",
+          ),
       field("Content", h("textarea", { name: "content", rows: 4, required: true, dir: "auto" })),
       h(
         "div",

@@ -17,12 +17,24 @@ function sidesOf({ lineage, contradictions }) {
   return [
     [
       ...related("replaces", "Replaces", lineage.supersedes),
-      ...related("derives", "Promoted from", lineage.derivedFrom.filter((link) => link.id === entryId)),
-      ...related("derives", "Derived from", lineage.derivedFrom.filter((link) => link.id !== entryId)),
+      ...related(
+        "derives",
+        "Promoted from",
+        lineage.derivedFrom.filter((link) => link.id === entryId),
+      ),
+      ...related(
+        "derives",
+        "Derived from",
+        lineage.derivedFrom.filter((link) => link.id !== entryId),
+      ),
     ],
     [
       ...related("replaces", "Replaced by", [lineage.supersededBy]),
-      ...related("contradicts", "Contradicts", contradictions.map(({ other }) => other)),
+      ...related(
+        "contradicts",
+        "Contradicts",
+        contradictions.map(({ other }) => other),
+      ),
       ...related("derives", "Derived into", lineage.derivedInto),
     ],
   ];
@@ -33,7 +45,8 @@ const box = (x, middle, content) =>
   svg("foreignObject", { x, y: middle - NODE_HEIGHT / 2, width: NODE_WIDTH, height: NODE_HEIGHT }, content);
 
 function node({ relation, caption, link }) {
-  if (link.redacted) return h("div", { class: `node redacted ${relation}` }, h("small", {}, caption), h("em", {}, HIDDEN));
+  if (link.redacted)
+    return h("div", { class: `node redacted ${relation}` }, h("small", {}, caption), h("em", {}, HIDDEN));
   const state = link.lifecycleState === "Superseded" ? " · superseded" : "";
   return h(
     "a",
@@ -55,7 +68,8 @@ function edge(relation, [x1, y1], [x2, y2]) {
 
 export function lineageGraph(explanation) {
   const sides = sidesOf(explanation);
-  if (!sides.flat().length) return h("p", { class: "muted" }, "It stands alone: it has no source, successor or dependent.");
+  if (!sides.flat().length)
+    return h("p", { class: "muted" }, "It stands alone: it has no source, successor or dependent.");
   const shown = sides.map((side) => (side.length === FIRST_SHOWN + 1 ? side.length : FIRST_SHOWN));
   const frame = h("div", { class: "lineage" });
   const step = NODE_HEIGHT + GAP;
@@ -76,18 +90,50 @@ export function lineageGraph(explanation) {
       const x = at ? WIDTH - NODE_WIDTH : 0;
       const top = Math.max(0, centreY - (rows[at] * step) / 2);
       const middle = (index) => top + (index + 0.5) * step;
-      const ends = (y) => (at ? [[centreX + NODE_WIDTH, centreY], [x, y]] : [[NODE_WIDTH, y], [centreX, centreY]]);
+      const ends = (y) =>
+        at
+          ? [
+              [centreX + NODE_WIDTH, centreY],
+              [x, y],
+            ]
+          : [
+              [NODE_WIDTH, y],
+              [centreX, centreY],
+            ];
       const left = side.length - shown[at];
       return svg(
         "g",
         { class: "side" },
-        side.slice(0, shown[at]).map((item, index) => [edge(item.relation, ...ends(middle(index))), box(x, middle(index), node(item))]),
-        left > 0 && box(x, middle(shown[at]), button(`${left} more…`, () => showMore(at), "node")),
+        side
+          .slice(0, shown[at])
+          .map((item, index) => [edge(item.relation, ...ends(middle(index))), box(x, middle(index), node(item))]),
+        left > 0 &&
+          box(
+            x,
+            middle(shown[at]),
+            button(`${left} more…`, () => showMore(at), "node"),
+          ),
       );
     });
-    const self = h("div", { class: "node self" }, h("small", {}, "This memory"), stored(explanation.memory.content ?? "Withheld"));
-    const viewBox = `0 0 ${WIDTH} ${Math.max(...rows) * step}`;
-    fill(frame, svg("svg", { viewBox, role: "group", "aria-label": "Lineage graph" }, columns[0], box(centreX, centreY, self), columns[1]));
+    const self = h(
+      "div",
+      { class: "node self" },
+      h("small", {}, "This memory"),
+      stored(explanation.memory.content ?? "Withheld"),
+    );
+    // With one side empty, what there is moves to the middle.
+    const shift = ((Math.sign(rows[1]) - Math.sign(rows[0])) * centreX) / 2;
+    const viewBox = `${shift} 0 ${WIDTH} ${Math.max(...rows) * step}`;
+    fill(
+      frame,
+      svg(
+        "svg",
+        { viewBox, role: "group", "aria-label": "Lineage graph" },
+        columns[0],
+        box(centreX, centreY, self),
+        columns[1],
+      ),
+    );
   }
 
   draw();

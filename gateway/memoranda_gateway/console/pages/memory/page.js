@@ -3,7 +3,7 @@ import { address } from "../../navigation.js";
 import { subjectScope } from "../../session.js";
 import { h } from "../../ui/dom.js";
 import { empty } from "../../ui/states.js";
-import { score, sentence, stored, time, words } from "../../ui/text.js";
+import { score, stored, time, words } from "../../ui/text.js";
 import { back, badge, card, chips, facts, figures, idLink, notice } from "../../ui/widgets.js";
 import { actionsOn } from "./actions.js";
 import { lineageGraph, linkText } from "./lineage.js";
@@ -18,17 +18,36 @@ const TRUST_PARTS = {
   contradictionRisk: "Contradiction risk",
 };
 
+const ORIGINS = {
+  direct: "Written directly",
+  promoted: "Promoted from a message",
+  llm: "Extracted by an LLM",
+  consolidation: "Made by consolidation",
+  import: "Imported",
+};
+
 function trustBar(name, label, value) {
   const bar = h("span", { class: name });
   bar.style.width = `${value * 100}%`;
-  const meter = { class: "bar", role: "meter", "aria-label": label, "aria-valuemin": 0, "aria-valuemax": 1, "aria-valuenow": value };
+  const meter = {
+    class: "bar",
+    role: "meter",
+    "aria-label": label,
+    "aria-valuemin": 0,
+    "aria-valuemax": 1,
+    "aria-valuenow": value,
+  };
   return [h("span", {}, label), h("span", meter, bar), h("span", { class: "number" }, score(value))];
 }
 
 const trustCard = (trust) =>
   card(
     ["Trust", h("span", { class: "composite", title: "Composite score" }, score(trust.composite))],
-    h("div", { class: "bars" }, Object.entries(TRUST_PARTS).map(([name, label]) => trustBar(name, label, trust[name]))),
+    h(
+      "div",
+      { class: "bars" },
+      Object.entries(TRUST_PARTS).map(([name, label]) => trustBar(name, label, trust[name])),
+    ),
   );
 
 function describeStep({ action, oldValue, newValue }, memory) {
@@ -54,7 +73,11 @@ function historyStep(entry, memory) {
   return h(
     "li",
     {},
-    chips(h("strong", {}, title), h("span", { class: "muted" }, "by ", stored(entry.actor)), h("span", { class: "muted push" }, time(entry.createdAt))),
+    chips(
+      h("strong", {}, title),
+      h("span", { class: "muted" }, "by ", stored(entry.actor)),
+      h("span", { class: "muted push" }, time(entry.createdAt)),
+    ),
     h("div", { class: "detail" }, detail),
   );
 }
@@ -65,7 +88,7 @@ const detailsCard = (memory, evidence) =>
     facts({
       Id: h("code", {}, memory.id),
       Version: memory.version,
-      "Made by": evidence.extraction === "llm" ? "An LLM" : sentence(words(evidence.extraction)),
+      Origin: ORIGINS[evidence.extraction],
       Run: memory.runId && h("a", { href: address("/memories", { runId: memory.runId }) }, stored(memory.runId)),
       ...sideTexts(memory),
       Occurred: time(memory.occurredAt),
@@ -86,7 +109,12 @@ const usageCard = (usage) =>
     }),
   );
 
-const linkList = (links) => h("ol", { class: "timeline" }, links.map((link) => h("li", {}, linkText(link))));
+const linkList = (links) =>
+  h(
+    "ol",
+    { class: "timeline" },
+    links.map((link) => h("li", {}, linkText(link))),
+  );
 
 const episodeCard = (evidence) =>
   card(
@@ -106,16 +134,30 @@ async function missing(id, error) {
 function explained(explanation) {
   const { memory, lineage, evidence } = explanation;
   return [
-    h("header", { class: "heading" }, back("#/memories", "Memories"), h("div", { class: "actions" }, actionsOn(explanation))),
+    h(
+      "header",
+      { class: "heading" },
+      back("#/memories", "Memories"),
+      h("div", { class: "actions" }, actionsOn(explanation)),
+    ),
     h("section", { class: "card stack" }, h("h1", { class: "statement" }, contentOf(memory)), summaryOf(memory)),
-    memory.reviewState && notice("warn", "Something that this derives from was replaced or deleted. Confirm it if it still holds."),
-    memory.quarantineReasons.length > 0 && notice("warn", `Screening found: ${memory.quarantineReasons.map(words).join(", ")}.`),
+    memory.reviewState &&
+      notice("warn", "Something that this derives from was replaced or deleted. Confirm it if it still holds."),
+    memory.quarantineReasons.length > 0 &&
+      notice("warn", `Screening found: ${memory.quarantineReasons.map(words).join(", ")}.`),
     card("Lineage", lineageGraph(explanation)),
     h(
       "div",
       { class: "columns wide" },
       trustCard(explanation.trust),
-      card("History", h("ol", { class: "timeline" }, explanation.history.map((entry) => historyStep(entry, memory)))),
+      card(
+        "History",
+        h(
+          "ol",
+          { class: "timeline" },
+          explanation.history.map((entry) => historyStep(entry, memory)),
+        ),
+      ),
       detailsCard(memory, evidence),
       usageCard(explanation.usage),
     ),

@@ -7,7 +7,16 @@ import { revealed, stored, time } from "../../ui/text.js";
 import { toast } from "../../ui/toast.js";
 import { badge, chips } from "../../ui/widgets.js";
 
-export const TYPES = ["fact", "preference", "decision", "correction", "convention", "procedure", "abstraction", "message"];
+export const TYPES = [
+  "fact",
+  "preference",
+  "decision",
+  "correction",
+  "convention",
+  "procedure",
+  "abstraction",
+  "message",
+];
 export const VISIBILITIES = ["private", "agent", "user", "workspace", "tenant"];
 
 /** Only an admin who names no workspace may change a tenant-wide memory. */
@@ -23,7 +32,9 @@ export const contentOf = (memory) =>
 
 export const subjectLabels = (owner) =>
   Object.entries(SUBJECT_FIELDS).map(
-    ([name, label]) => owner[name] && h("span", { class: "pair" }, h("span", { class: "muted" }, label.toLowerCase()), stored(owner[name])),
+    ([name, label]) =>
+      owner[name] &&
+      h("span", { class: "pair" }, h("span", { class: "muted" }, label.toLowerCase()), stored(owner[name])),
   );
 
 export function ownerButton(owner) {
@@ -40,7 +51,11 @@ export const summaryOf = (memory) =>
     memory.state !== "active" && badge(memory.state),
     memory.supersededBy && badge("superseded"),
     memory.reviewState && badge(memory.reviewState),
-    h("span", { class: "badge", title: "Visibility" }, memory.visibility === "private" ? "private" : `visible to ${memory.visibility}`),
+    h(
+      "span",
+      { class: "badge", title: "Visibility" },
+      memory.visibility === "private" ? "private" : `visible to ${memory.visibility}`,
+    ),
     ownerButton(memory),
     memory.tags.map((tag) => h("span", { class: "tag" }, textOf(memory)(`#${tag}`))),
     h("span", { class: "muted push" }, time(memory.validFrom)),
@@ -50,7 +65,9 @@ export const summaryOf = (memory) =>
 export const sideTexts = (memory) => ({
   Speaker: textOf(memory)(memory.speaker),
   Source: textOf(memory)(memory.sourceRef),
-  Metadata: Object.keys(memory.metadata ?? {}).length > 0 && h("code", {}, textOf(memory)(JSON.stringify(memory.metadata, null, 2))),
+  Metadata:
+    Object.keys(memory.metadata ?? {}).length > 0 &&
+    h("code", {}, textOf(memory)(JSON.stringify(memory.metadata, null, 2))),
 });
 
 export function reportWrite({ state, redactions, deduplicated }) {
