@@ -15,6 +15,7 @@ from memoranda_memory.app import App, Feature
 from memoranda_memory.index.search_index import SearchIndex
 from memoranda_memory.usage.counters import Usage
 
+# A folder plugs in by holding a `feature.py`.
 FEATURES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/feature.py"))
 
 

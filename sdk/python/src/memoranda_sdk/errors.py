@@ -1,5 +1,8 @@
 """One exception for each kind of refusal. `code` tells the cases of a kind apart."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import httpx
 
 
@@ -65,14 +68,19 @@ _BY_STATUS = {
 }
 
 
+def from_problem(problem: Mapping[str, Any]) -> MemorandaError:
+    error = _BY_STATUS.get(problem["status"], MemorandaError)(problem["code"], problem["detail"], problem["status"])
+    error.current_version = problem.get("currentVersion")
+    return error
+
+
 def from_response(response: httpx.Response) -> MemorandaError:
     status = response.status_code
     if response.headers.get("content-type", "").startswith("application/problem+json"):
-        problem, kind = response.json(), _BY_STATUS.get(status, MemorandaError)
+        error = from_problem(response.json())
     else:  # a proxy's page, whose 404 or 403 says nothing about a memory
-        problem, kind = {}, _BY_STATUS.get(status, MemorandaError) if status >= 413 else MemorandaError
-    error = kind(problem.get("code", "http_error"), problem.get("detail", f"the server answered {status}"), status)
-    error.current_version = problem.get("currentVersion")
+        kind = _BY_STATUS.get(status, MemorandaError) if status >= 413 else MemorandaError
+        error = kind("http_error", f"the server answered {status}", status)
     if (wait := response.headers.get("retry-after", "")).isdecimal():
         error.retry_after = float(wait)
     return error

@@ -43,7 +43,9 @@ def require_whole_workspace(caller: Caller) -> None:
 async def find_all(db: Database, caller: Caller, ids: Sequence[UUID], *, lock: bool = False) -> dict[UUID, Memory]:
     """Those of `ids` that the caller reaches. Locks are taken in a fixed order, and held to commit."""
     query = f"{_BY_ID} order by m.id for no key update" if lock else _BY_ID
-    return {memory.id: memory for memory in await db.records(Memory, query, {"ids": id_array(ids), **parameters(caller)})}
+    return {
+        memory.id: memory for memory in await db.records(Memory, query, {"ids": id_array(ids), **parameters(caller)})
+    }
 
 
 async def find(db: Database, caller: Caller, memory_id: UUID, *, lock: bool = False) -> Memory:

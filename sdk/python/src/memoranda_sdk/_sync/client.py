@@ -56,7 +56,9 @@ class Memoranda(Operations):
             for chunk in response.iter_bytes():  # httpx's own lines also break at U+2028, inside a text
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in lines:
-                    yield msgspec.json.decode(line)
+                    if "error" in (memory := msgspec.json.decode(line)):  # the export broke off
+                        raise errors.from_problem(memory["error"])
+                    yield memory
         except httpx.TransportError as error:
             raise errors.from_transport(error, response.url) from error
         finally:
