@@ -19,9 +19,10 @@ def svg(results: Mapping[str, Figures]) -> str:
         longest = max(figures[figure] for figures in results.values())
         for row, (system, figures) in enumerate(results.items(), 1):
             x, y, width = left + LABEL_WIDTH, top + row * ROW, round(BAR_WIDTH * figures[figure] / longest)
+            colour = "#2f6fde" if row == 1 else "#aab2bd"
             parts += [
                 f'<text x="{left}" y="{y}">{system}</text>',
-                f'<rect x="{x}" y="{y - 13}" width="{width}" height="17" fill="{"#2f6fde" if row == 1 else "#aab2bd"}"/>',
+                f'<rect x="{x}" y="{y - 13}" width="{width}" height="17" fill="{colour}"/>',
                 f'<text x="{x + width + 6}" y="{y}">{figures[figure]:.3g}</text>',
             ]
     size = f'width="{2 * PANEL_WIDTH}" height="{2 * PANEL_HEIGHT}"'

@@ -10,12 +10,13 @@ from mem0 import Memory
 
 from benchmarks import locomo
 from benchmarks.peers.workload import as_text, label_of, labelled, measure
-from memoranda_memory.index.embedding import load_embedder
+from memoranda_memory.index.embedding.model_files import Model
+from memoranda_memory.index.embedding.onnx import OnnxEmbedder
 
 
 class Mem0:
     def __init__(self, database_url: str) -> None:
-        embedder = load_embedder()
+        embedder = OnnxEmbedder(Model())
         store = {"connection_string": database_url, "embedding_model_dims": len(embedder.encode(""))}
         # It insists on a hosted LLM and embedder at start. The first is never called, and the second is replaced.
         unused = {"provider": "openai", "config": {"api_key": "unused", "openai_base_url": "http://127.0.0.1:9"}}
