@@ -6,10 +6,9 @@ It starts a stack of its own. Run it on a quiet machine.
 import argparse
 import random
 import statistics
-import time
 from collections.abc import Sequence
 
-from benchmarks.growth import SAMPLES, await_maintenance, load, median, milliseconds, probing, questions, sentence
+from benchmarks.growth import SAMPLES, await_maintenance, load, milliseconds, sentence, time_erasure
 from tests.support.stack import Stack, temporary_stack
 
 BYSTANDER_MEMORIES = 1000
@@ -37,23 +36,12 @@ def whole_users(stack: Stack, sizes: Sequence[int]) -> None:
         leaver = workspace.within(userId=f"leaver of {size}")
         load(leaver, range(size))
         await_maintenance(stack)
-        idle = median(bystander.search, questions())
-        with probing(bystander, pause=0.05) as beside:
-            started = time.monotonic()
-            job = leaver.await_erasure(leaver.post("/v1/erasures"), seconds=3600)
-            seconds = time.monotonic() - started
-        if job["erased"] != size:
-            raise SystemExit(f"{job['erased']} of {size} memories were erased")
-        print(
-            f"a user with {size:,} memories: {seconds:.1f} s, {seconds / size * 1e6:.0f} µs a memory. Another user's "
-            f"search: {idle:.1f} ms idle; meanwhile {statistics.median(beside):.1f} ms, {max(beside):.0f} ms at worst",
-            flush=True,
-        )
+        time_erasure(leaver, size, bystander)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000])
     sizes = parser.parse_args().sizes
     with temporary_stack() as stack:
         single_delete(stack)

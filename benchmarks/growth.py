@@ -134,6 +134,21 @@ def report(what: str, before: float, after: float, unit: str = "ms") -> None:
     print(f"{what:<68}{before:>8.2f}{after:>9.2f} {unit}{after / before:>7.2f}x", flush=True)
 
 
+def time_erasure(leaver: Caller, size: int, bystander: Caller) -> None:
+    idle = median(bystander.search, questions())
+    with probing(bystander, pause=0.05) as beside:
+        started = time.monotonic()
+        job = leaver.await_erasure(leaver.post("/v1/erasures"), seconds=3600)
+        seconds = time.monotonic() - started
+    if job["erased"] != size:
+        raise SystemExit(f"{job['erased']} of {size} memories were erased")
+    print(
+        f"a user with {size:,} memories: {seconds:.1f} s, {seconds / size * 1e6:.0f} µs a memory. Another user's "
+        f"search: {idle:.1f} ms idle; meanwhile {statistics.median(beside):.1f} ms, {max(beside):.0f} ms at worst",
+        flush=True,
+    )
+
+
 def measure(stack: Stack, sizes: Sequence[int], workspaces: int) -> None:
     middle, large = sizes
     small_user, growing_user = (stack.new_workspace().within(userId="user") for _ in range(2))
@@ -166,6 +181,7 @@ def measure(stack: Stack, sizes: Sequence[int], workspaces: int) -> None:
         load(stack.new_workspace().within(userId="user"), range(first, first + MEMORIES_PER_NEIGHBOUR))
     await_maintenance(stack)
     report(f"search of a small user, 2 -> {workspaces:,} workspaces", alone, median(small_user.search, questions()))
+    time_erasure(growing_user, len(ids), small_user)
 
 
 def main() -> None:
