@@ -11,6 +11,7 @@ from memoranda_memory.consolidation.judging.judge import Verdict, judge
 from memoranda_memory.consolidation.judging.statements import read_statement
 
 PAIRS = Path(__file__).with_name("pairs.tsv")
+INDEPENDENT = PAIRS.with_name("independent.tsv")  # written without sight of the rules or of the other pairs
 HALVES = ("tuning", "held-out")
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.consolidation.accuracy import judge_half
+from benchmarks.consolidation.accuracy import INDEPENDENT, judge_half
 from memoranda_memory.consolidation.judging.judge import Verdict, judge
 from memoranda_memory.consolidation.judging.statements import read_statement
 
@@ -14,8 +14,10 @@ def verdict(earlier, later):
     return judge(read_statement(earlier), read_statement(later))
 
 
-def test_the_held_out_pairs_meet_the_targets():
-    pairs = judge_half("held-out")
+@pytest.mark.parametrize(
+    "pairs", [judge_half("held-out"), judge_half("both", INDEPENDENT)], ids=["half", "independent"]
+)
+def test_the_held_out_pairs_meet_the_targets(pairs):
     automatic = [pair.is_right for pair in pairs if pair.is_automatic]
     replacements = [pair.is_right for pair in pairs if pair.label == "replacement"]
     assert automatic.count(False) <= 0.01 * len(automatic)
@@ -30,6 +32,11 @@ def test_the_held_out_pairs_meet_the_targets():
         ("Service A uses Postgres", "Service A uses NATS", Verdict.UNRELATED),
         ("Service A uses Postgres", "Service A uses NATS instead of Postgres", Verdict.REPLACEMENT),
         ("Ada lives in Lyon", "Ada lives in France", Verdict.DOUBTFUL),
+        ("It is due on 3 May", "It is due on 9 June", Verdict.DOUBTFUL),
+        ("This ticket is assigned to Ana", "This ticket is assigned to Ben", Verdict.DOUBTFUL),
+        ("I live in Oslo", "I live in Bergen now", Verdict.REPLACEMENT),
+        ("I live in Oslo", "I use Linux", Verdict.UNRELATED),
+        ("Use Jenkins for the release builds", "Use CircleCI for the release builds", Verdict.REPLACEMENT),
         ("El plazo es de 14 días", "El plazo es de 30 días", Verdict.DOUBTFUL),
         ("Ana likes tea.", "ana enjoys tea", Verdict.RESTATEMENT),
     ],
@@ -44,6 +51,7 @@ def test_verdicts(earlier, later, expected):
         ("I use C++", "I use C#"),
         ("The offset is 5", "The offset is -5"),
         ("The fee is $5", "The fee is €5"),
+        ("The limit is 5 Mb", "The limit is 5 MB"),
         ("Keep x < y", "Keep x > y"),
         ("The token is aB3x", "The token is Ab3X"),
         ("Ana likes cats", "Ana liked cats"),

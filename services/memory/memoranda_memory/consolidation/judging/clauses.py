@@ -117,6 +117,8 @@ def _verb_position(tokens: list[Token]) -> int | None:
         if token.is_name or token.word in lexicon.FUNCTION_WORDS or tokens[at - 1].word in _BEFORE_NOUNS:
             continue
         following = tokens[at + 1] if at + 1 < len(tokens) else None
+        if guess == 0 and not following and any(other.word in lexicon.PREPOSITIONS for other in tokens):
+            break  # the last word of "use Jest for the unit tests" is a noun
         if token.stem in lexicon.VERBS and _agrees(tokens[at - 1], token):
             is_noun = following and following.stem in lexicon.VERBS and _agrees(token, following)
             if not is_noun or (

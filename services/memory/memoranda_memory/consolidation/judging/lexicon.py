@@ -41,6 +41,8 @@ SILENT = frozenset(_GRAMMAR["silent"].split())
 CONJUNCTIONS = frozenset(_GRAMMAR["conjunctions"].split())
 NEGATIONS = frozenset(_GRAMMAR["negations"].split())
 HEDGES = frozenset(_GRAMMAR["hedges"].split())
+POINTING = frozenset(_GRAMMAR["pointing"].split())
+RELATIVE_DAYS = frozenset(_GRAMMAR["relative_days"].split())
 FUNCTION_WORDS = AUXILIARIES | DETERMINERS | PRONOUNS | PREPOSITIONS | SILENT | CONJUNCTIONS | NEGATIONS
 BEFORE_AMOUNTS = FUNCTION_WORDS.union(_GRAMMAR["approximations"].split())
 

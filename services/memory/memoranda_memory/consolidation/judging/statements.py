@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from memoranda_memory.consolidation.judging import lexicon
 from memoranda_memory.consolidation.judging.clauses import Clause, clause_in, opening_phrase_last
 from memoranda_memory.consolidation.judging.remarks import claim_in, without_preamble
-from memoranda_memory.consolidation.judging.slots import DIRECT, Holds, Slot, slots_in, telling_stems
+from memoranda_memory.consolidation.judging.slots import DIRECT, LIVE, Holds, Slot, slots_in, telling_stems
 from memoranda_memory.consolidation.judging.tokens import Token, tokenise
 from memoranda_memory.consolidation.judging.values import MEASURES, Kind, values_in
 
@@ -61,8 +61,8 @@ def read_statement(text: str) -> Statement:
         clause=clause,
         assertion=(*subject, verb, *rest),
         is_denial=denials % 2 == 1,
-        is_hedged=any(token.word in lexicon.HEDGES for token in tokens),
-        slots=tuple(slot for slot in slots_in(clause) if slot.matter),
+        is_hedged=tokens[0].word in lexicon.POINTING or any(token.word in lexicon.HEDGES for token in tokens),
+        slots=tuple(slot for slot in slots_in(clause) if slot.matter or clause.verb.stem == LIVE),  # "I live in"
         rejected=frozenset(telling_stems(tokenise(f"- {claim.rejected}")[1:])),
     )
 

@@ -37,6 +37,7 @@ _RESPELLINGS = [
         (r"\bonce(?= (?:a|per|every|daily)\b)", "1 times"),
         (r"\btwice\b", "2 times"),
         (r" o'clock\b", ":00"),
+        (r"(?<=\d) ?(?-i:([KMGT])b)\b", r" \1bit"),
         (r"(?<![\w.-])(\d[\d.,]{0,20})-?(ms|s|secs?|mins?|h|hrs?|k|[kmgt]i?b|kg|km|cm|mm|mg|ml)\b", r"\1 \2"),
         (r"\b(\d{1,9}|one|two|three|four|six)-(?=(?:second|minute|hour|day|week|month|year|space|character))", r"\1 "),
     )
