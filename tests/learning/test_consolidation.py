@@ -44,6 +44,7 @@ def test_a_later_pass_finds_what_an_earlier_one_filed(admin, ana):
         ({}, {"validTo": "2999-01-01"}),
         ({"validFrom": "2024-01-01"}, {"validFrom": "2024-01-01"}),
         ({"tags": ["acme"]}, {"tags": ["globex"]}),
+        ({"tags": ["meetings", "acme"]}, {"tags": ["meetings", "globex"]}),
     ],
 )
 def test_a_conflict_that_nothing_settles_stays_open(admin, ana, ben, earlier, later):
@@ -115,3 +116,32 @@ def test_passes_side_by_side_take_each_step_once(admin, ana):
     with ThreadPoolExecutor() as pool:
         passes = list(pool.map(consolidate, [admin] * 3))
     assert sum(done.get("superseded", 0) for done in passes) == len(ana.listed()) == 140
+
+
+def test_a_backdated_correction_overrules_only_a_decision_with_no_start_of_its_own(admin, ana, ben):
+    decide(ana, MONDAY)
+    decide(ben, MONDAY, validFrom="2024-06-01")
+    hers, _ = (decide(user, FRIDAY, type="correction", validFrom="2024-01-01") for user in (ana, ben))
+    assert consolidate(admin) == {"superseded": 1, "contradictions": 1}
+    assert ana.listed() == hers and len(ben.listed()) == 2
+
+
+def test_a_merge_keeps_the_surer_and_the_one_that_already_holds(admin, ana):
+    sure, _ = ana.add("The gate sticks"), ana.add("The gate sticks.", confidence=0.1)
+    holding, _ = ana.add("The roof leaks"), ana.add("The roof leaks.", validFrom="2999-01-01")
+    assert consolidate(admin) == {"merged": 2} and ana.listed() == [sure, holding]
+
+
+def test_today_on_two_days_is_two_things(admin, ana):
+    for day, time in (("2024-01-01", "3 pm"), ("2024-01-02", "5 pm")):
+        ana.add("I ran 5 km today", validFrom=day)
+        ana.add(f"The meeting is at {time} today", type="decision", validFrom=day)
+    assert consolidate(admin) == {}
+
+
+def test_a_decision_whose_successor_was_erased_yields_to_a_later_one(admin, ana):
+    (first,) = decide(ana, MONDAY)
+    second = ana.add(WEDNESDAY, type="decision", supersedes=first)
+    last = decide(ana, FRIDAY)
+    ana.erase(second)
+    assert consolidate(admin) == {"superseded": 1} and ana.listed() == last

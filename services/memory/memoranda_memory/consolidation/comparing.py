@@ -21,7 +21,9 @@ NEIGHBOURS_PER_KEY = 8
 CONTRADICTIONS_PER_MEMORY = 3
 _YIELD_EVERY = 8  # statements read before other callers get a turn
 
-_CANDIDATE = f"{COLUMNS}, m.received_at, m.restored_from <> '{{}}'"
+# Erasing its successor restores a memory too, but then nobody chose to keep it.
+_CANDIDATE = f"""{COLUMNS}, m.received_at,
+    m.restored_from <> '{{}}' and exists (select from memory.memories where id = any(m.restored_from))"""
 _OWED = f"select memory_id from memory.consolidation_owed owed where {IS_DUE} order by ordinal limit {BATCH}"
 _LOCK = "select id, version from memory.memories where id = any(%b) order by id for no key update"
 _TAKE = f"""

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from memoranda_common import json_objects
+from memoranda_memory.consolidation.judging import lexicon
 from memoranda_memory.consolidation.judging.judge import Verdict, judge
 from memoranda_memory.consolidation.judging.statements import Statement
 from memoranda_memory.memories.record import Memory
@@ -33,6 +34,10 @@ def step_for(one: Candidate, other: Candidate) -> Step | None:
         return None
     if old.valid_to and old.valid_to <= new.valid_from:
         return None
+    if _names_another_day(earlier, later):
+        return None
+    if _is_backdated_correction(old, new):
+        earlier, later, old, new = later, earlier, new, old
     # "I live in Oslo" is about another thing in another mouth.
     if old.speaker and new.speaker and old.speaker != new.speaker and (_is_personal(earlier) or _is_personal(later)):
         return None
@@ -43,10 +48,6 @@ def step_for(one: Candidate, other: Candidate) -> Step | None:
             return Step("merged", new, old)
         case Verdict.REPLACEMENT if _overrules(new, old):
             return Step("superseded", old, new)
-        case Verdict.REPLACEMENT if (
-            old.valid_from == new.valid_from and old.type == "correction" and _overrules(old, new)
-        ):
-            return Step("superseded", new, old)
         case Verdict.REPLACEMENT | Verdict.DOUBTFUL:
             return Step("contradictions", old, new)
     return None
@@ -57,17 +58,33 @@ def _was_restored_beside(restored: Candidate, other: Candidate) -> bool:
     return restored.was_restored and other.received_at <= restored.memory.updated_at
 
 
+def _names_another_day(earlier: Candidate, later: Candidate) -> bool:
+    """The same "today", said on two days, is about two things."""
+    days = {(side.memory.occurred_at or side.memory.valid_from).date() for side in (earlier, later)}
+    return len(days) > 1 and not lexicon.RELATIVE_DAYS.isdisjoint(earlier.statement.wording)
+
+
+def _is_backdated_correction(correction: Memory, decision: Memory) -> bool:
+    """It corrects a decision that starts with it, or one written before it that named no start of its own."""
+    if (correction.type, decision.type) != ("correction", "decision"):
+        return False
+    was_there = decision.ordinal < correction.ordinal and decision.valid_from == decision.created_at
+    return was_there or correction.valid_from == decision.valid_from
+
+
 def _is_personal(candidate: Candidate) -> bool:
     return not {"i", "my", "me", "you", "your"}.isdisjoint(candidate.statement.wording)
 
 
 def _covers(survivor: Memory, other: Memory) -> bool:
-    """Whether every filter that finds `other` by its type, tags, metadata or time finds the survivor, for as long."""
+    """Whether the survivor is as sure, and is found by each filter that finds `other`, from now and for as long."""
     return (
         (survivor.type, survivor.occurred_at) == (other.type, other.occurred_at)
         and other.speaker in (None, survivor.speaker)
         and set(other.tags) <= set(survivor.tags)
         and json_objects.parse(other.metadata).items() <= json_objects.parse(survivor.metadata).items()
+        and survivor.confidence >= other.confidence
+        and survivor.valid_from <= max(other.valid_from, survivor.updated_at, other.updated_at)
         and survivor.valid_to in (None, other.valid_to)
         and survivor.expires_at in (None, other.expires_at)
     )
@@ -83,5 +100,5 @@ def _overrules(new: Memory, old: Memory) -> bool:
 
 
 def _are_filed_apart(old: Memory, new: Memory) -> bool:
-    """Tags that share nothing may say that the same words are about two things: two projects, two customers."""
-    return bool(old.tags and new.tags) and set(old.tags).isdisjoint(new.tags)
+    """A tag of its own on each may say that the same words are about two things: two projects, two customers."""
+    return bool(set(old.tags) - set(new.tags) and set(new.tags) - set(old.tags))
