@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.learning.steps import INJECTION, complete_run, consolidate
+from tests.learning.steps import INJECTION, complete_run, consolidate, say
 from tests.support.residue import marker
 from tests.support.waiting import eventually
 
@@ -145,3 +145,37 @@ def test_an_imported_abstraction_is_kept_up_and_not_made_twice(stack, admin, ana
     there = target.within(userId="ana")
     there.erase(there.listed(type="fact")[0])
     assert "Porto" not in only(there, "abstraction")["content"]
+
+
+def test_an_abstraction_holds_a_fact_only_while_it_is_valid(admin, ana):
+    add_facts(ana)
+    ana.add("Marta is retired", validFrom="2999-01-01")
+    ana.add("Marta is on call", validTo="2999-01-01")
+    ana.add("Marta is on leave", validTo=(datetime.now(UTC) + timedelta(seconds=2)).isoformat())
+    consolidate(admin)
+    current = "\n- ".join(["About Marta:", *FACTS, "Marta is on call"])
+    assert eventually(lambda: only(ana, "abstraction")["content"] == current)
+
+
+def test_erasure_follows_a_fact_that_was_delivered_within_an_abstraction(stack, admin, ana):
+    word = marker()
+    secret, quoted, direct, *_ = add_facts(ana, [f"Marta takes {word} daily", *FACTS])
+    consolidate(admin)
+    ana.post("/v1/memory/context", query="Marta", types=["abstraction"], runId="r")
+    assert ana.post("/v1/memory/context", query="oboe", types=["fact"], runId="r")["memoryIds"] == [direct]
+    say(ana, "r", f"Here is what I know. Marta takes {word} daily.")
+    ana.post("/v1/runs/r/close", outcome="success")
+    assert [ana.explain(fact)["usage"]["recentOutcomes"] for fact in (quoted, direct)] == [[], ["success"]]
+    ana.erase(secret)
+    assert stack.tables_holding(word) == []
+
+
+@pytest.mark.parametrize(
+    ("usual", "opposite"),
+    [("Turn it on", "Turn it off"), ("You can restart", "You can't restart"), ("Pick plan A", "Pick plan")],
+)
+def test_opposites_are_not_one_goal_or_one_step(admin, ana, ben, usual, opposite):
+    for run, text in enumerate([usual, usual, opposite]):
+        complete_run(ana, f"r{run}", text, *STEPS)
+        complete_run(ben, f"r{run}", "Fix the heater", text)
+    assert consolidate(admin) == {}

@@ -15,7 +15,7 @@ async def get_context(app: App, caller: Caller, request: GetContextRequest) -> G
     budget = optional(request, "token_budget", DEFAULT_TOKEN_BUDGET)
     packed = await retrieve_context(app, caller, request.query, Filters.of(request), budget)
     memory_ids = [memory.id for memory in packed.memories]
-    receipt_id = await receipts.issue(app.db, caller, memory_ids, optional(request, "run_id"))
+    receipt_id = await receipts.issue(app.db, caller, packed.memories, optional(request, "run_id"))
     app.usage.meter(caller.workspace, "context")
     app.usage.count("count", memory_ids)
     app.usage.count("injected", memory_ids)

@@ -12,6 +12,7 @@ from memoranda_common.errors import invalid, not_found
 from memoranda_common.postgres import Database
 from memoranda_memory.app import App
 from memoranda_memory.memories.ownership import owner_of
+from memoranda_memory.memories.record import Memory
 from memoranda_memory.runs import record
 
 RECEIPT_DAYS = 7
@@ -24,9 +25,12 @@ select %(id)s, %(reader)s, %(memory_ids)b::uuid[] from set_config('synchronous_c
 _ISSUE_TO_RUN = f"""
 with run as ({record.OPEN} on conflict (run_key) do update set entries = run.entries returning run_key),
 delivered as (
-    insert into memory.deliveries (run_key, memory_id)
-    select run.run_key, m.id from run, memory.memories m where m.id = any(%(memory_ids)b::uuid[])
-    order by m.id for key share of m on conflict do nothing
+    insert into memory.deliveries as earlier (run_key, memory_id, is_quoted)
+    select run.run_key, m.id, m.id <> all(%(memory_ids)b::uuid[]) from run, memory.memories m
+    where m.id = any(%(memory_ids)b::uuid[] || array(
+        select source_id from memory.derivations where memory_id = any(%(abstractions)b::uuid[])))
+    order by m.id for key share of m
+    on conflict (run_key, memory_id) do update set is_quoted = false where earlier.is_quoted and not excluded.is_quoted
 )
 insert into memory.receipts (id, reader, memory_ids) values (%(id)s, %(reader)s, %(memory_ids)b::uuid[])"""
 _READ = "select memory_ids from memory.receipts where id = %s and reader = %s"
@@ -37,13 +41,14 @@ delete from memory.receipts where id = any(array(
     limit 5000 for update skip locked))"""
 
 
-async def issue(db: Database, caller: Caller, memory_ids: Sequence[UUID], run_id: str | None) -> UUID:
+async def issue(db: Database, caller: Caller, memories: Sequence[Memory], run_id: str | None) -> UUID:
     receipt_id = uuid4()
-    receipt = {"id": receipt_id, "reader": _reader(caller), "memory_ids": memory_ids}
+    receipt = {"id": receipt_id, "reader": _reader(caller), "memory_ids": [memory.id for memory in memories]}
     if run_id is None:
         await db.execute(_ISSUE, receipt)
     else:
-        await db.execute(_ISSUE_TO_RUN, receipt | record.opening(caller, run_id))
+        abstractions = [m.id for m in memories if (m.type, m.extraction) == ("abstraction", "consolidation")]
+        await db.execute(_ISSUE_TO_RUN, receipt | {"abstractions": abstractions} | record.opening(caller, run_id))
     return receipt_id
 
 

@@ -10,5 +10,8 @@ def feature(app: App) -> Feature:
     app.withdrawals.append(upkeep.withdraw)
     return Feature(
         app.serve(GetProfile=get_profile),
-        workers=[Worker("withdrawal of expired sources", partial(upkeep.withdraw_expired, app), 1)],
+        workers=[
+            Worker("withdrawal of expired sources", partial(upkeep.withdraw_expired, app), 1),
+            Worker("withdrawal of lapsed sources", partial(upkeep.withdraw_lapsed, app), 1),
+        ],
     )

@@ -45,6 +45,10 @@ select m.id from memory.memories m where m.expires_at <= now() and memory.reconc
     select from memory.derivations d join memory.memories quoting on quoting.id = d.memory_id
     where d.source_id = m.id and quoting.extraction = 'consolidation' offset 0)
 limit 200"""
+_LAPSED_SOURCES = """
+select memory_id from memory.gathering_sources where lapses_at <= now() and memory.reconciled()
+order by lapses_at limit 200"""
+_FORGET_LAPSED = "delete from memory.gathering_sources where memory_id = any(%s) and lapses_at <= now()"
 
 
 def source_of(*row: Any) -> Source:
@@ -64,6 +68,15 @@ async def withdraw_expired(app: App) -> bool:
         async with changing(app, SYSTEM) as journal:
             await withdraw(journal, expired)
     return bool(expired)
+
+
+async def withdraw_lapsed(app: App) -> bool:
+    """A fact that passes its `validTo` is not written to, so nothing else would take it out of an abstraction."""
+    if lapsed := await app.db.column(_LAPSED_SOURCES):
+        async with changing(app, SYSTEM) as journal:
+            await app.db.execute(_FORGET_LAPSED, (lapsed,))
+            await withdraw(journal, lapsed)
+    return bool(lapsed)
 
 
 async def remake(journal: Journal, derived: Memory, composed: Composed | None) -> None:

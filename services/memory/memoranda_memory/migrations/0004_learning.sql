@@ -15,6 +15,7 @@ create index on runs (extraction_due_at) where extraction = 'pending';
 create table deliveries (
     run_key uuid references runs on delete cascade,
     memory_id uuid references memories on delete cascade,
+    is_quoted boolean not null default false,  -- only within an abstraction: erasure follows it, and credit does not
     outcome text,
     closed_at timestamptz,
     primary key (run_key, memory_id)
@@ -68,10 +69,12 @@ create table gathering_sources (
     memory_id uuid not null references memories on delete cascade,
     workspace_id uuid not null,
     owed_at timestamptz,  -- set until a pass has taken this change into account
+    lapses_at timestamptz,  -- a fact's own validTo
     primary key (key, ordinal)
 );
 create index on gathering_sources (memory_id);
 create index on gathering_sources (workspace_id, key) where owed_at is not null;
+create index on gathering_sources (lapses_at) where lapses_at is not null;
 alter table statement_keys alter key set statistics 0;
 alter table gathering_sources alter key set statistics 0;
 

@@ -20,7 +20,8 @@ on conflict (run_key) do update set goal = excluded.goal, goal_is_quarantined = 
 returning {COLUMNS}"""
 _LOCK = f"select {COLUMNS} from memory.runs run where run_key = %s and memory.reconciled() for no key update"
 _CLOSE = f"""
-with credited as (update memory.deliveries set outcome = %(outcome)s, closed_at = now() where run_key = %(run_key)s)
+with credited as (
+    update memory.deliveries set outcome = %(outcome)s, closed_at = now() where run_key = %(run_key)s and not is_quoted)
 update memory.runs run set outcome = %(outcome)s, episode_id = coalesce(episode_id, gen_random_uuid()),
     closed_entries = entries, extraction_attempts = 0, extraction_due_at = now(),
     extraction = case when %(extract)s then 'pending' else nullif(extraction, 'pending') end
