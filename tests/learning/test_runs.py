@@ -97,3 +97,9 @@ def test_erasing_a_user_leaves_nothing_of_their_runs(stack, admin, app):
     assert (made["procedures"], made["abstractions"]) == (1, 1)
     admin.await_erasure(caller.post("/v1/erasures", 202))
     assert stack.tables_holding(user) == stack.tables_holding(word) == []
+
+
+def test_the_evidence_of_a_long_run_holds_the_promoted_entry(ana):
+    entries = say(ana, "r", *(f"Line {number}" for number in range(60)))
+    promoted = ana.post(f"/v1/memory/{entries[54]}/promote")["id"]
+    assert [event["id"] for event in ana.explain(promoted)["evidence"]["events"]] == entries[5:55]

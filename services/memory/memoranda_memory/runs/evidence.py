@@ -10,9 +10,13 @@ from memoranda_memory.runs import record
 
 MAX_EVENTS = 50
 
+# In a long run, those that lead up to the memory's own entry.
 _ENTRIES = f"""
-select entry_id, array(select id from memory.memories where run_key = m.run_key and position is not null
-                       and (expires_at is null or expires_at > now()) order by position limit {MAX_EVENTS})
+select entry_id, array(
+    select id from memory.memories where run_key = m.run_key and (expires_at is null or expires_at > now())
+      and position > coalesce(m.position, (select position from memory.memories where id = m.entry_id), 0)
+                     - {MAX_EVENTS}
+    order by position limit {MAX_EVENTS})
 from memory.memories m where id = %s"""
 
 
