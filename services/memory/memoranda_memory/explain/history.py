@@ -23,6 +23,7 @@ class _Row(NamedTuple):
     created_at: datetime
 
 
+_MAY_BE_IMPORTED = ("import", "consolidation")
 _ROWS = f"select {', '.join(_Row._fields)} from memory.history where memory_id = any(%s) order by memory_id, ordinal"
 
 
@@ -38,13 +39,16 @@ def _entries(caller: Caller, memory: Memory, rows: Sequence[_Row]) -> list[Histo
     audiences = caller.audiences
     reads_all = caller.reaches_all and caller.workspace_id == memory.workspace_id
     # Walking back from today, each UPDATE's old value is what the step before it wrote.
-    written = None if is_withheld(memory, caller) else memory.content
+    withheld = is_withheld(memory, caller)
+    written = None if withheld else memory.content
+    # A revision that was made here was active once. An imported one may be the reason for the quarantine.
+    suspect = withheld and memory.extraction in _MAY_BE_IMPORTED
     entries = []
     for row in reversed(rows):
         old, new = row.old_value, row.new_value
         if row.action in ("ADD", "UPDATE"):
             new = written
-            written = old = old if reads_all or row.audience in audiences else None
+            written = old = old if not suspect and (reads_all or row.audience in audiences) else None
         entries.append(
             HistoryEntry(
                 action=row.action, actor=row.actor, old_value=old, new_value=new, created_at=timestamp(row.created_at)
