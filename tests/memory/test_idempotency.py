@@ -1,8 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
+import grpc
 import pytest
 
+from memoranda.v1.transfer_pb2 import ImportMemoriesRequest
+from memoranda.v1.transfer_pb2_grpc import TransferServiceStub
 from tests.support.residue import marker
+from tests.support.waiting import eventually
 
 MESSAGE = {"type": "message", "runId": "r"}  # never deduplicated, so only the key can prevent a second one
 
@@ -50,3 +55,18 @@ def test_records_hold_no_text_and_revive_nothing(stack, app, once):
     caller.erase(memory)
     caller.post("/v1/memory", 404, headers=once, content=word, tags=[word])
     assert caller.listed() == []
+
+
+def test_a_request_that_its_caller_gave_up_can_be_retried(stack, admin):
+    line = {"memory": {"id": str(uuid4()), "content": "hi"}}
+    request = ImportMemoriesRequest(scope={"workspace_id": admin.scope["workspaceId"]}, items=[line])
+    metadata = [("authorization", f"Bearer {admin.key}"), ("idempotency-key", marker())]
+    with grpc.insecure_channel(stack.credentials["grpc"]["memory"]) as channel:
+        call = TransferServiceStub(channel).ImportMemories
+        with stack.database() as db, db.transaction():
+            db.execute("select pg_advisory_xact_lock(hashtext('memoranda import'))")
+            first = call.future(request, metadata=metadata)
+            eventually(lambda: db.execute("select 1 from pg_locks where not granted").fetchone())
+            first.cancel()
+        eventually(lambda: call.future(request, metadata=metadata).code() == grpc.StatusCode.OK)
+    assert admin.listed() == [line["memory"]["id"]]

@@ -1,9 +1,11 @@
 """`Idempotency-Key`: a repeated request gets the first answer, and changes nothing again."""
 
+import asyncio
 import hashlib
 import hmac
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf.descriptor import MethodDescriptor
@@ -69,14 +71,21 @@ class Idempotency:
                 async with self.db.transaction():
                     reply = await self._first(record, work)
             else:
-                reply = await self._first(record, work)
+                reply = await self._first(record, partial(self._releasing_on_failure, record, work))
         except ApiError as error:
             if not error.transient:
                 await self.db.execute(self._sql(_RECORD_ERROR), record | {"error": error.to_bytes()})
-            elif not atomic:
-                await self.db.execute(self._sql(_RELEASE), record)
             raise
         return reply if reply is not None else await self._repeat(record, method, caller, request)
+
+    async def _releasing_on_failure(self, record: dict[str, bytes], work: Work) -> Message:
+        """No rollback frees a committed claim, and a retry must not find a request in flight that has ended."""
+        try:
+            return await work()
+        except BaseException as error:
+            if not isinstance(error, ApiError) or error.transient:
+                await asyncio.shield(self.db.execute(self._sql(_RELEASE), record))
+            raise
 
     async def _first(self, record: dict[str, bytes], work: Work) -> Message | None:
         if not await self.db.execute(self._sql(_CLAIM), record):
