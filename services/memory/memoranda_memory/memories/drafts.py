@@ -51,6 +51,7 @@ class Draft:
     derived_from: tuple[UUID, ...] = ()
     extraction: str = "direct"
     entry_id: UUID | None = None
+    path: str = ""  # where it stands in its request, for errors
 
     @staticmethod
     def of(writer: Subject, given: AddMemoryRequest | MemoryInput, path: str = "") -> "Draft":
@@ -75,4 +76,5 @@ class Draft:
             expires_at=optional_time(given, "expires_at"),
             supersedes=optional_id(given, "supersedes"),
             derived_from=tuple(dict.fromkeys(map(UUID, given.derived_from))),
+            path=path,
         )

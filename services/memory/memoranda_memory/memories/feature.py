@@ -3,7 +3,7 @@ from functools import partial
 from memoranda.v1 import memory_pb2 as api
 from memoranda.v1.resources_pb2 import Memory
 from memoranda_memory.app import App, Feature
-from memoranda_memory.memories import adding, reading, repeats, updating
+from memoranda_memory.memories import adding, reading, repeats, screened, updating
 
 
 def feature(app: App) -> Feature:
@@ -22,4 +22,5 @@ def feature(app: App) -> Feature:
             api.ShareMemoryResponse: partial(repeats.unless_erased, app),
             api.ReviewMemoryResponse: partial(repeats.unless_erased, app),
         },
+        resources=[screened.warmed_up],
     )

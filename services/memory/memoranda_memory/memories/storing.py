@@ -1,6 +1,5 @@
 """The one way that new memories reach Postgres. Callers have decided that the write is allowed."""
 
-import asyncio
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -15,10 +14,9 @@ from memoranda_common.errors import not_found
 from memoranda_memory.entities.names import names_in
 from memoranda_memory.memories.drafts import Draft, Place
 from memoranda_memory.memories.journal import Journal, as_json, lifecycle
+from memoranda_memory.memories.pacing import paced
 from memoranda_memory.memories.record import COLUMNS, Memory
-from memoranda_memory.memories.screened import Screened, screen, state_for
-
-_YIELD_EVERY = 16  # drafts screened before other callers get a turn
+from memoranda_memory.memories.screened import Screened, screen_all, state_for
 
 # Held to commit, so that the erasure of a workspace can wait for the writes that are under way.
 _WORKSPACE_IS_OPEN = """memory.reconciled() and exists
@@ -63,12 +61,13 @@ class _Pending(NamedTuple):
 
 async def store(journal: Journal, place: Place, drafts: Sequence[Draft]) -> list[Stored]:
     """Screen and insert the drafts, in order. Superseding their targets is left to the caller."""
-    policy, now = await journal.app.policies.of(place.workspace_id), datetime.now(UTC)
-    pending: list[_Pending] = []
-    for draft in drafts:
-        pending.append(prepare(screen(draft, policy), place, now))
-        if len(pending) % _YIELD_EVERY == 0:
-            await asyncio.sleep(0)
+    policy = await journal.app.policies.of(place.workspace_id)
+    return await store_screened(journal, place, await screen_all(drafts, policy))
+
+
+async def store_screened(journal: Journal, place: Place, screened: Sequence[Screened]) -> list[Stored]:
+    now = datetime.now(UTC)
+    pending = await paced(lambda item: prepare(item, place, now), screened, lambda item: len(item.draft.metadata))
     firsts: dict[UUID, _Pending] = {}
     for item in pending:
         firsts.setdefault(item.identity, item)
@@ -136,24 +135,25 @@ def _fingerprint(draft: Draft, place: Place) -> UUID | None:
     """Equal for writes that repeat each other field for field. A run may say the same thing twice."""
     if draft.run_id is not None or draft.supersedes is not None:
         return None
-    canonical = replace(draft, metadata=json.dumps(json_objects.parse(draft.metadata), sort_keys=True))
+    canonical = replace(draft, path="", metadata=json.dumps(json_objects.parse(draft.metadata), sort_keys=True))
     return keyed_id(place.audience_key, "write", str(place.workspace_id), as_json(canonical))
 
 
 async def _insert(journal: Journal, place: Place, items: Sequence[_Pending]) -> dict[UUID, Memory]:
     """The memory that stands for each item, by the item's identity."""
+    entities = await paced(names_in, [item.memory.content for item in items], len)
     positions = await take_positions(journal, place, [item.memory for item in items])
     rows: list[dict[str, Any]] = [
         memory._asdict()
         | {
             "position": positions.get(memory.id),
-            "entities": names_in(memory.content),
+            "entities": names,
             "entry_id": draft.entry_id,
             "fingerprint": fingerprint,
             "own_valid_to": memory.valid_to,
             "supersedes_on_release": draft.supersedes if memory.state == "quarantined" else None,
         }
-        for memory, draft, fingerprint, _ in items
+        for (memory, draft, fingerprint, _), names in zip(items, entities, strict=True)
     ]
     return await insert_rows(journal, place, rows)
 

@@ -13,7 +13,7 @@ from memoranda_memory.entities.names import names_in
 from memoranda_memory.memories import ownership, reach
 from memoranda_memory.memories.journal import Journal, changing, lifecycle
 from memoranda_memory.memories.record import COLUMNS, NEXT_VERSION, Memory
-from memoranda_memory.memories.screened import Screen, state_for
+from memoranda_memory.memories.screened import screen_content, state_for
 
 _ENTITY_TAG = re.compile(r'(?:W/)?"[^"]*"|[^,\s]+')
 _REWRITE = f"""
@@ -28,13 +28,12 @@ async def update_memory(app: App, caller: Caller, request: api.UpdateMemoryReque
         ownership.require_may_write(caller, memory.subject, memory.type, memory.visibility)
         ownership.require_active(memory)
         _require_version(request, memory.version)
-        screen = Screen(await app.policies.of(memory.workspace_id))
-        content = screen.clean("content", request.content)
-        memory = await rewrite(journal, memory, content, screen.quarantine_reasons())
+        content, redactions, reasons = await screen_content(request.content, await app.policies.of(memory.workspace_id))
+        memory = await rewrite(journal, memory, content, reasons)
         await app.withdraw_text(journal, [memory.id])
     app.usage.meter(memory.workspace_id, "write")
     return api.UpdateMemoryResponse(
-        id=str(memory.id), version=memory.version, state=number(MemoryState, memory.state), redactions=screen.redactions
+        id=str(memory.id), version=memory.version, state=number(MemoryState, memory.state), redactions=redactions
     )
 
 
