@@ -57,6 +57,24 @@ def test_the_chain_survives_a_delete_in_its_middle(ana):
     assert (lineage["supersedes"][0]["lifecycleState"], lineage["supersededBy"]["id"]) == ("Superseded", chain[2])
 
 
+@pytest.mark.parametrize("successors", [2, 2, 5])
+def test_parallel_deletes_of_all_successors_restore_the_first(ana, successors):
+    chain = [ana.add("v0")]
+    for n in range(successors):
+        chain.append(ana.add(f"v{n + 1}", supersedes=chain[-1]))
+    with ThreadPoolExecutor(successors) as pool:
+        list(pool.map(ana.erase, chain[1:]))
+    assert ana.listed() == ana.search("v0") == chain[:1]
+
+
+def test_a_batch_may_write_again_what_it_has_just_superseded(ana):
+    old = ana.add("open")
+    items = [{"content": "open"}, {"content": "closed", "supersedes": old}, {"content": "open"}]
+    before, closed, again = ana.add_batch(items)
+    assert before == old and ana.listed() == [closed, again]
+    assert (ana.search("closed")[0], ana.search("open")[0]) == (closed, again)
+
+
 def test_parallel_attempts_leave_one_successor(ana):
     old = ana.add("old")
     with ThreadPoolExecutor(10) as pool:
