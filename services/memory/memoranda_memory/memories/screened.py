@@ -41,8 +41,13 @@ class Screen:
 
     def _clean_value(self, field: str, value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
-            members = ((self.clean(field, key), member) for key, member in value.items())
-            return {key: self._clean_value(field, member, key) for key, member in members}
+            members: dict[str, Any] = {}
+            for key, member in value.items():
+                key = self.clean(field, key)
+                while key in members:  # redaction can make two keys equal, and neither value may be lost
+                    key = f"{key} {len(members) + 1}"
+                members[key] = self._clean_value(field, member, key)
+            return members
         if isinstance(value, list):
             return [self._clean_value(field, item, name) for item in value]
         if not isinstance(value, str):
