@@ -142,6 +142,8 @@ class Governance(RuleBasedStateMachine):
         self.admin.post(f"/v1/memory/{memory.id}/review", status, action="release" if release else "reject")
         if status == 200:
             memory.state = "active" if release else "rejected"
+            if not release:
+                self.leave_line(memory)
 
     @rule(number=picks, subject=anyone_or_writer)
     def delete(self, number, subject):
@@ -150,9 +152,12 @@ class Governance(RuleBasedStateMachine):
         self.caller(subject).erase(memory.id, status)
         if status == 204:
             memory.erased = True
-            for other in self.memories:
-                if other.successor is memory:
-                    other.successor = memory.successor
+            self.leave_line(memory)
+
+    def leave_line(self, memory):
+        for other in self.memories:
+            if other.successor is memory:
+                other.successor = memory.successor
 
     @rule(number=picks, reader=anyone_or_writer)
     def read_through_every_route(self, number, reader):

@@ -111,3 +111,14 @@ def test_a_quarantined_successor_waits_for_its_release(admin, ana, replaced_mean
     successor = ana.add("other", supersedes=old) if replaced_meanwhile else waiting
     admin.post(f"/v1/memory/{waiting}/review", action="release")
     assert ana.read(old)["supersededBy"] == successor and waiting in ana.search("system prompt")
+
+
+def test_a_rejected_successor_replaces_nothing(admin, ana):
+    first = ana.add("Rent is 900")
+    second = ana.add("Rent is 950", supersedes=first)
+    third = ana.add("Rent is 990", supersedes=second)
+    ana.put(f"/v1/memory/{third}", content=INJECTION)
+    ana.erase(second)
+    assert ana.listed() == []
+    admin.post(f"/v1/memory/{third}/review", action="reject")
+    assert ana.listed() == ana.search("rent") == [first]

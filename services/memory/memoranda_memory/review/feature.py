@@ -33,6 +33,8 @@ async def review_memory(app: App, caller: Caller, request: api.ReviewMemoryReque
         journal.announce(memory, "policy_change", lifecycle(before), lifecycle(memory), status)
         if release and target_id:
             await _supersede_if_still_possible(journal, caller, target_id, memory)
+        elif not release:  # an update may have sent a successor into quarantine
+            await succession.mend_lines(journal, [memory.id], "successor_rejected")
     return api.ReviewMemoryResponse(id=str(memory.id), status=status)
 
 

@@ -31,12 +31,13 @@ update memory.memories m set superseded_by = null, superseded_at = null, valid_t
     supersession_reason = null, restored_from = restored_from || superseded_by, {NEXT_VERSION}
 where m.id = %s returning {COLUMNS}"""
 
-_ORPHANED = "from memory.memories m where m.superseded_by = any(%(erased)s) and m.id <> all(%(erased)s)"
+_ORPHANED = "from memory.memories m where m.superseded_by = any(%(leaving)s) and m.id <> all(%(leaving)s)"
 _ANY_ORPHAN = f"select {_ORPHANED} limit 1"
 _ORPHANS = f"select {COLUMNS} {_ORPHANED} order by m.id for no key update"
 # A partial import can name a successor that is not here.
 _NEXT_IN_LINE = """
-select m.id, (select id from memory.memories where id = m.superseded_by) from memory.memories m where m.id = any(%s)"""
+select m.id, (select id from memory.memories where id = m.superseded_by) from memory.memories m
+where m.id = any(%(leaving)s)"""
 
 
 def require_replaceable(old: Memory, successor: Memory, audience_key: bytes) -> None:
@@ -73,18 +74,18 @@ async def restore(journal: Journal, superseded: Memory, reason: str = "restored"
     return memory
 
 
-async def mend_lines(journal: Journal, erased_ids: Sequence[UUID]) -> None:
-    """Before locked memories are deleted: pass what they superseded to the next in line, or make it valid again."""
-    db, erased = journal.app.db, {"erased": list(erased_ids)}
+async def mend_lines(journal: Journal, leaving_ids: Sequence[UUID], reason: str = "successor_erased") -> None:
+    """Locked memories are erased or rejected: pass what they superseded to the next in line, or make it valid again."""
+    db, leaving = journal.app.db, {"leaving": list(leaving_ids)}
     # While we wait for an orphan's lock, its own erasure may pass us others, which only a new query sees.
-    while await db.rows(_ANY_ORPHAN, erased):
-        next_in_line: dict[UUID, UUID | None] = dict(await db.rows(_NEXT_IN_LINE, (erased["erased"],)))
-        for orphan in await db.records(Memory, _ORPHANS, erased):
+    while await db.rows(_ANY_ORPHAN, leaving):
+        next_in_line: dict[UUID, UUID | None] = dict(await db.rows(_NEXT_IN_LINE, leaving))
+        for orphan in await db.records(Memory, _ORPHANS, leaving):
             heir = orphan.superseded_by
             while heir in next_in_line:
                 heir = next_in_line[heir]
             if heir is None:
-                await restore(journal, orphan, "successor_erased")
+                await restore(journal, orphan, reason)
             else:
                 await _close(journal, orphan, heir, "requested")
 
