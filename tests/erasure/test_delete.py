@@ -117,3 +117,18 @@ def test_a_held_users_message_keeps_the_sentence(admin, ana, ben):
     admin.post("/v1/holds", userId="ben")
     ana.erase(fact)
     assert [admin.read(echo)["content"] for echo in echoes.values()] == ["The launch is on Friday.", "[erased]"]
+
+
+def test_a_procedure_goes_with_a_step_that_another_of_its_sources_repeats(stack, admin, ana):
+    word = marker()
+    for run in ("a", "b", "c"):
+        ana.post("/v1/runs", runId=run, goal="Renew the certificate")
+        step = ana.add("Open the vault first.", type="message", runId=run)
+        other = ana.add(f"Open the vault first. Then type {word} twice.", type="message", runId=run)
+        ana.add("Lock the door afterwards.", type="message", runId=run)
+        ana.post(f"/v1/runs/{run}/close", outcome="success")
+    assert admin.post("/v1/memory/consolidate")["procedures"] == 1
+    (procedure,) = ana.listed(type="procedure")
+    ana.erase(step, 204, cascade="erase")
+    ana.read(procedure, 404)
+    assert ana.read(other)["content"].startswith("[erased]")

@@ -24,12 +24,17 @@ order by m.id for no key update"""
 _REVISE = "update memory.history set old_value = %s where memory_id = %s and ordinal = %s"
 
 
-async def scrub_messages(journal: Journal, order: Order, erased: Sequence[Memory], doomed: Selection | None) -> None:
-    """Look in each memory's own run and in those that it was delivered to, apart from what is `doomed` anyway."""
+async def scrub_messages(
+    journal: Journal, order: Order, erased: Sequence[Memory], doomed: Selection | None
+) -> list[UUID]:
+    """Look in each memory's own run and in those that it was delivered to, apart from what is `doomed` anyway.
+
+    Returns the messages whose content changed.
+    """
     db = journal.app.db
     sources = await _sources_by_run(db, erased, own_runs=not (doomed and doomed.covers_whole_runs))
     if not sources:
-        return
+        return []
     quoted = set[UUID]().union(*sources.values())
     revisions = await _revisions(db, erased)
     texts = {memory.id: [memory.content, *revisions[memory.id].values()] for memory in erased if memory.id in quoted}
@@ -56,8 +61,7 @@ async def scrub_messages(journal: Journal, order: Order, erased: Sequence[Memory
         if await _scrub(journal, message, revisions[message.id], quotes_of(frozenset(sources[message.run_key]))):
             changed.append(message.id)
         await asyncio.sleep(0)
-    if changed:
-        await journal.app.withdraw_text(journal, changed)
+    return changed
 
 
 async def _sources_by_run(db: Database, erased: Sequence[Memory], *, own_runs: bool) -> dict[UUID, set[UUID]]:

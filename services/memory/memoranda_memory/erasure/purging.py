@@ -27,9 +27,10 @@ async def purge(journal: Journal, order: Order, memories: Sequence[Memory], doom
     if memories:
         flagged = await flag_dependents(journal, ids, "source_erased") if order.entry.flag_dependents else []
         await mend_lines(journal, ids)
-        await journal.app.withdraw_text(journal, ids)
-        if order.kind != "retention":  # a younger message that says the same has its own time
-            await copies.scrub_messages(journal, order, memories, doomed)
+        # Under retention, a younger message that says the same has its own time.
+        scrubbed = [] if order.kind == "retention" else await copies.scrub_messages(journal, order, memories, doomed)
+        # In one call, so that a procedure that is itself being erased is not remade for a scrubbed source.
+        await journal.app.withdraw_text(journal, [*ids, *scrubbed])
         for memory in memories:
             _announce(journal, order, memory, flagged)
     await tombstones.bury(journal.app.db, order, ids)
