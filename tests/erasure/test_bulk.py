@@ -104,12 +104,14 @@ def test_a_tenant_goes(stack, ana):
     doomed.get("/v1/memory", 401)
 
 
-def test_a_job_is_shown_only_where_it_belongs(stack, admin, ana):
+def test_a_job_is_shown_only_where_it_belongs(stack):
+    admin = stack.new_tenant()  # its list also has the tenant's revoked keys
+    ana = admin.within(userId="ana")
     job = erase(ana)
     path = f"/v1/erasures/{job['id']}"
-    for stranger in (stack.new_tenant(), stack.new_workspace().new_key("delete"), stack.operator):
+    for stranger in (stack.new_tenant(), admin.new_workspace().new_key("delete"), stack.operator):
         stranger.unscoped().get(path, 404)
-    ana.get("/v1/erasures", 403)
+    admin.new_key("delete").get("/v1/erasures", 403)
     assert [found["id"] for found in admin.get("/v1/erasures", status="complete")["erasures"]] == [job["id"]]
     assert admin.get("/v1/erasures", status="dead")["erasures"] == []
 

@@ -155,3 +155,15 @@ def test_a_foreign_or_stale_ledger_stops_the_service_and_says_what_to_do(breakab
         database.execute("select memory.adopt_ledger()")
     breakable.await_ready()
     assert admin.listed() == [kept]
+
+
+def test_a_run_that_passed_to_another_agent_goes_with_its_user_again(breakable, tmp_path):
+    admin, user, dump = breakable.new_workspace(), marker(), tmp_path / "main.dump"
+    for agent in ("first", "second"):
+        admin.add(f"Said by the {agent}", type="message", runId="r", userId=user, agentId=agent)
+    postgres_tool(breakable, "pg_dump", "--format=custom", "--file", dump)
+    for named in ({"agentId": "first"}, {"userId": user}):
+        admin.await_erasure(admin.post("/v1/erasures", **named))
+    postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", dump)
+    eventually(lambda: admin.request("GET", "/v1/memory").is_success, 60)
+    assert breakable.tables_holding(user) == []

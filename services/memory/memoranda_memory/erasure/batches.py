@@ -24,11 +24,14 @@ _UNDER_GOALS = """
 select id from memory.memories join memory.runs r using (run_key)
 where run_key = any(%s) and r.goal is not null and position is not null"""
 # A run in which a later memory or another agent's remains loses only its goal, and passes to that memory's writer.
+# It takes that memory's time too, so that whichever erasure covers the memory covers the run, also in a replay.
 _ERASE_RUNS = """
 with passed as (
     update memory.runs r set goal = null, goal_is_quarantined = false, application_id = m.application_id,
-        agent_id = m.agent_id, created_at = greatest(clock_timestamp(), %(cutoff)s + interval '1 microsecond')
-    from unnest(%(runs)s::uuid[]) run (key), lateral (select * from memory.memories where run_key = run.key limit 1) m
+        agent_id = m.agent_id,
+        created_at = case when {named} then %(cutoff)s + interval '1 microsecond' else m.received_at end
+    from unnest(%(runs)s::uuid[]) run (key), lateral
+        (select * from memory.memories m where run_key = run.key and ({covered}) is not true limit 1) m
     where r.run_key = run.key returning r.run_key)
 delete from memory.runs where run_key = any(%(runs)s::uuid[]) and run_key not in (select run_key from passed)"""
 # The lock waits for the writes that are under way; later ones find the workspace closed.
@@ -91,7 +94,8 @@ async def _erase_runs(journal: Journal, selection: Selection) -> bool:
     if runs:
         if under_goals := await db.column(_UNDER_GOALS, (runs,)):
             await journal.app.withdraw_text(journal, under_goals)  # a procedure's heading quotes its entries' goal
-        await db.execute(_ERASE_RUNS, {"runs": runs, "cutoff": selection.cutoff})
+        query = _ERASE_RUNS.format(named=selection.named, covered=selection.memories)
+        await db.execute(query, selection.parameters | {"runs": runs})
     return bool(runs)
 
 

@@ -31,9 +31,14 @@ class Selection:
         return {"tenant": self.tenant_id, "workspace": self.workspace_id, "cutoff": self.cutoff, **self.names}
 
     @property
+    def named(self) -> str:
+        """The memories that it covers, and the tenant-wide ones that it keeps."""
+        return self._matching("m", "received_at")
+
+    @property
     def memories(self) -> str:
         """Tenant-wide memories go only when no workspace is named."""
-        return self._matching("m", "received_at") + (" and m.visibility <> 'tenant'" if self.workspace_id else "")
+        return self.named + (" and m.visibility <> 'tenant'" if self.workspace_id else "")
 
     @property
     def runs(self) -> str:
@@ -48,7 +53,7 @@ class Selection:
         """How many memories it would erase, and how many it would keep."""
         query = f"""
             select count(*) filter (where {self.memories}), count(*) filter (where not ({self.memories}))
-            from {each_workspace("memory.memories m", self._matching("m", "received_at"))} m"""
+            from {each_workspace("memory.memories m", self.named)} m"""
         ((covered, kept),) = await db.rows(query, self.parameters)
         return covered, kept
 
@@ -76,7 +81,7 @@ async def selection_of(db: Database, order: Order) -> Selection | None:
 
 async def _name_behind(db: Database, order: Order, within: Selection, column: str) -> str | None:
     query = f"""
-        select m.{column} from {each_workspace("memory.memories m", within._matching("m", "received_at"))} m
+        select m.{column} from {each_workspace("memory.memories m", within.named)} m
         union select r.{column} from {each_workspace("memory.runs r", within.runs)} r"""
     names, wanted = await db.column(query, within.parameters), getattr(order.entry.pseudonyms, column)
     matches = (name for name in names if name and pseudonym(order.ledger, order.entry.tenant_id, name) == wanted)
