@@ -51,27 +51,35 @@ async def import_memories(app: App, caller: Caller, request: ImportMemoriesReque
         new = [line for line in lines.values() if _is_wanted(line, identities, now)]
         if new:
             await _store(journal, place, new, identities, lines)
-    app.usage.meter(place.workspace_id, "write", len(new))
+    imported = sum(not _has_expired(line.memory, now) for line in new)
+    app.usage.meter(place.workspace_id, "write", imported)
     withheld = sum(map(is_withheld, request.items))
     return ImportMemoriesResponse(
-        imported=len(new),
-        skipped=len(request.items) - withheld - len(new),
+        imported=imported,
+        skipped=len(request.items) - withheld - imported,
         withheld=withheld,
         new_ids={str(own): str(identities[own].id) for own in lines if identities[own].id != own},
     )
 
 
 def _is_wanted(line: Line, identities: Mapping[UUID, Identity], now: datetime) -> bool:
-    """A line that restates or quotes an erased memory is a copy of it."""
+    """A line that restates or quotes an erased memory is a copy of it.
+
+    What expired since its export is stored, hidden, for expiry to erase: other batches may quote it or link to it.
+    """
     memory = line.memory
     originals = line.sources if line.source.consolidated else []
     if line.source.merged and memory.superseded_by:
         originals.append(memory.superseded_by)
     return (
         identities[memory.id].standing == "new"
-        and (memory.expires_at is None or memory.expires_at > now)
+        and (line.source.HasField("exported_at") or not _has_expired(memory, now))
         and all(identities[original].standing != "erased" for original in originals)
     )
+
+
+def _has_expired(memory: Memory, now: datetime) -> bool:
+    return memory.expires_at is not None and memory.expires_at <= now
 
 
 async def _store(
