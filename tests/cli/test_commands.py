@@ -158,3 +158,11 @@ def test_everyday_commands_import_nothing_heavy():
     script = f"import sys; from memoranda_cli.memories import {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"grpc", "google.protobuf", "psycopg", "asyncio", "rich.console"} & set(loaded)
+
+
+def test_erase_takes_no_subject_from_the_environment(cli, ana):
+    kept = [ana.add("one", agentId="bot"), ana.add("two")]
+    assert "MEMORANDA_AGENT_ID" in cli("erase", "--user", "ana", "--yes", status=2, MEMORANDA_AGENT_ID="bot").stderr
+    cli("erase", "--yes", status=2, MEMORANDA_USER_ID="ana")
+    assert ana.listed() == kept
+    assert cli.json("erase", "--user", "ana", "--dry-run", MEMORANDA_USER_ID="ben") == {"count": 2}

@@ -54,6 +54,13 @@ def was_typed(parameter: str) -> bool:
     return click.get_current_context().get_parameter_source(parameter) is ParameterSource.COMMANDLINE
 
 
+def require_typed_subject(api: Api) -> None:
+    """For what cannot be undone: a variable left in the shell must neither choose nor narrow whom it hits."""
+    for part in _SUBJECT:
+        if api.scope[f"{part}Id"] is not None and not was_typed(part):
+            raise Failure(f"MEMORANDA_{part.upper()}_ID is set. Unset it, or pass --{part}.", Exit.BAD_INPUT)
+
+
 def connect(folder: DataFolder) -> Api:
     """A key goes only to the address that it came with, and `--data-dir` outranks MEMORANDA_URL."""
     url, key = os.environ.get("MEMORANDA_URL"), os.environ.get("MEMORANDA_API_KEY", "").strip()

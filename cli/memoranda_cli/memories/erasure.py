@@ -6,7 +6,7 @@ import time
 import click
 
 from memoranda_cli.client.api import Api, Json
-from memoranda_cli.client.connection import in_tenant, in_workspace, resource_id
+from memoranda_cli.client.connection import in_tenant, in_workspace, require_typed_subject, resource_id
 from memoranda_cli.client.failures import Exit, Failure, Refusal
 from memoranda_cli.client.output import (
     counted,
@@ -62,6 +62,7 @@ def erase(
     api: Api, run_id: str | None, all_workspaces: bool, dry_run: bool, yes: bool, wait: bool, as_json: bool
 ) -> None:
     """Erase all that was written with the named user, agent, application and run."""
+    require_typed_subject(api)
     api = api.within(runId=run_id, **({"workspaceId": None} if all_workspaces else {}))
     if dry_run or not yes:
         count = api.post("/v1/erasures", dryRun=True)["count"]
