@@ -42,7 +42,10 @@ export class Memoranda extends Operations {
     return new Memoranda(this.transport.optionsWith(scope));
   }
 
-  /** Erase a memory and its copies. `pending` means that nobody can read it, but its clean-up is still running. */
+  /**
+   * Erase a memory and its copies. `pending` means that the erasure is recorded, and the server will finish it.
+   * If an outage outlasts the retries, a `pending` memory can be read until the server has got to it.
+   */
   async delete(id: string, options: DeleteOptions = {}): Promise<DeleteResult> {
     const call: Call = { verb: "DELETE", path: "/v1/memory/{id}", ids: { id }, options, inherits: SCOPE };
     try {

@@ -23,7 +23,7 @@ from langgraph.store.base import (
 )
 
 from memoranda_sdk import Conflict, Forbidden, Memoranda
-from memoranda_sdk.models import Memory
+from memoranda_sdk.models import AddMemoryResponse, Memory
 
 Namespace = tuple[str, ...]
 _BOUNDS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
@@ -69,15 +69,12 @@ class MemorandaStore(BaseStore):
         if op.value is not None:
             content = json.dumps(op.value, ensure_ascii=False)
             if obsolete and op.ttl is None and obsolete[-1].expires_at is None:
-                state = client.update(obsolete.pop().id, content).state
+                previous = obsolete.pop()
+                state = client.update(previous.id, content).state
+                if state != "active":  # the update took the item into quarantine, and a failed put must not lose it
+                    _add(client, op, previous.content or "{}")
             else:
-                tags = [_tag("under", *op.namespace[:depth]) for depth in range(len(op.namespace) + 1)]
-                state = client.add(
-                    content,
-                    tags=[_tag("item", *op.namespace, op.key), *tags],
-                    metadata={"namespace": op.namespace, "key": op.key},
-                    expires_at=None if op.ttl is None else datetime.now(UTC) + timedelta(minutes=op.ttl),
-                ).state
+                state = _add(client, op, content).state
             if state != "active":
                 raise Conflict("quarantined", "the value looks like a planted instruction, and waits for review")
         for memory in obsolete:
@@ -104,6 +101,16 @@ class MemorandaStore(BaseStore):
             namespace[: op.max_depth] for namespace in namespaces if all(_fits(namespace, c) for c in conditions)
         }
         return sorted(matching)[op.offset : op.offset + op.limit]
+
+
+def _add(client: Memoranda, op: PutOp, content: str) -> AddMemoryResponse:
+    tags = [_tag("under", *op.namespace[:depth]) for depth in range(len(op.namespace) + 1)]
+    return client.add(
+        content,
+        tags=[_tag("item", *op.namespace, op.key), *tags],
+        metadata={"namespace": op.namespace, "key": op.key},
+        expires_at=None if op.ttl is None else datetime.now(UTC) + timedelta(minutes=op.ttl),
+    )
 
 
 def _tag(*parts: str) -> str:

@@ -20,7 +20,9 @@ class Memoranda(Operations):
     """A key, and the workspace and subject that its calls name unless they name others."""
 
     def delete(self, id: str, *, cascade: bool | Literal["erase"] | None = None, **scope: str | None) -> DeleteResult:
-        """Erase a memory and its copies. `pending` means that nobody can read it, but its clean-up is still running.
+        """Erase a memory and its copies. `pending` means that the erasure is recorded, and the server will finish it.
+
+        If an outage outlasts the retries, a `pending` memory can be read until the server has got to it.
 
         cascade: True flags what derives from it stale; "erase" erases that too, where the caller could.
         """
