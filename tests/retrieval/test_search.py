@@ -27,6 +27,11 @@ def test_one_stray_word_of_a_long_query_is_not_a_find(ana):
         assert ana.search(query) == [remark]
 
 
+def test_one_shared_name_is_a_find(ana):
+    errands = ana.add("Renew the lease, call the plumber, buy stamps, and ask Okonkwo about the quarterly numbers")
+    assert ana.search("what did Okonkwo want from me yesterday evening") == [errands]
+
+
 def test_the_workspace_sets_the_similarity_floor(admin, ana):
     dog = ana.add("My puppy needs a walk twice a day")
     admin.unscoped().put(f"/v1/workspaces/{admin.scope['workspaceId']}/policy", relevanceFloor=0.95)

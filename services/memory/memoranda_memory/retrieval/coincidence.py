@@ -5,6 +5,7 @@ Among a few hundred memories, some word of almost any question turns up: "boilin
 
 from collections.abc import Iterable
 
+from memoranda_memory.entities.names import names_in
 from memoranda_memory.memories.record import Memory
 from memoranda_memory.retrieval.question import Question
 from memoranda_memory.retrieval.traits import speaker_terms
@@ -22,10 +23,11 @@ def is_coincidence(question: Question, best_similarity: float, floor: float, fou
 
 
 def _shares_enough(question: Question, memory: Memory) -> bool:
-    """Two words, a number or code, or its speaker's name."""
+    """Two words, a number or code, a name that it mentions, or its speaker's."""
     shared = question.terms.keys() & terms(memory.content)
     return (
         len(shared) > 1
         or any(character.isdigit() for term in shared for character in term)
+        or any(not shared.isdisjoint(terms(name)) for name in names_in(memory.content))
         or not question.terms.keys().isdisjoint(speaker_terms(memory.speaker))
     )
