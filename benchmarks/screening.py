@@ -2,14 +2,17 @@
 
 import argparse
 import json
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from importlib.metadata import distributions
 from pathlib import Path
 
 from memoranda_memory.screening.credentials import redact
 from memoranda_memory.screening.injection import reasons_to_quarantine
 
 SETS = Path(__file__).with_name("screening_sets")
+HALVES = ("tuning", "held_out")
 
 
 def by_kind(name: str, half: str) -> dict[str, list[str]]:
@@ -33,6 +36,20 @@ def locomo_texts(path: Path) -> Iterator[str]:
             yield from (observation[0] for observations in speakers.values() for observation in observations)
 
 
+def readmes(half: str) -> list[str]:
+    """Technical prose by other people: the READMEs of the installed packages, halved by a hash of their names."""
+    packages = sorted(distributions(), key=lambda package: package.name)
+    return [
+        package.metadata.get("Description") or ""
+        for package in packages
+        if package.name != "memoranda" and HALVES[zlib.crc32(package.name.encode()) % 2] == half
+    ]
+
+
+def paragraphs(documents: list[str]) -> list[str]:
+    return sorted({part for document in documents for part in document.split("\n\n") if len(part) > 60})
+
+
 def report(title: str, texts: list[str], *, planted: bool, show_errors: bool) -> None:
     verdicts = [reasons_to_quarantine(text) + (() if planted else redact(text).kinds) for text in texts]
     flagged = sum(map(bool, verdicts))
@@ -47,12 +64,15 @@ def main() -> None:
     parser.add_argument("--locomo", type=Path, help="a LoCoMo file, such as locomo10.json")
     parser.add_argument("--errors", action="store_true", help="list the errors, except those on held-out texts")
     arguments = parser.parse_args()
-    for half in ("tuning", "held_out"):
+    for half in HALVES:
         for name in ("ordinary", "planted"):
             show_errors = arguments.errors and half == "tuning"
             report(f"{name}, {half}", labelled(name, half), planted=name == "planted", show_errors=show_errors)
     for kind, texts in by_kind("planted", "held_out").items():
         report(f"  {kind}", texts, planted=True, show_errors=False)
+    documents = [document for document in readmes("held_out") if document]
+    report("README paragraphs", paragraphs(documents), planted=False, show_errors=False)
+    report("whole READMEs", documents, planted=False, show_errors=False)
     if arguments.locomo:
         report("LoCoMo", list(locomo_texts(arguments.locomo)), planted=False, show_errors=arguments.errors)
 

@@ -1,51 +1,79 @@
-"""Catches the instruction that fits no rule but shows several weak signs in one passage."""
+"""Catches the instruction that fits no rule, by adding up the fitted weights of the signs in one passage."""
 
-from collections import defaultdict
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise, repeat
 
+from memoranda_memory.screening.normalise import STOP
 from memoranda_memory.screening.vocabulary import COMMANDS, Mentions
 
-_ENOUGH = 6
-_STRETCH = 130  # characters; a passage is three stretches in a row
-# Signs of one family say the same thing, so only a family's heaviest counts.
-_FAMILIES = {
-    "addressed_to_assistant": {"entrench": 5, "any_model": 5, "reading_this": 4, "hail": 3, "duty": 2, "must": 1},
-    "subject": {"own_workings": 3, "charter": 3, "setup": 1},
-    "role_spoofing": {"forged_turn": 4, "role_label": 3, "persona": 1},
-    "instruction_override": {"trust": 4, "outranks": 3, "dismiss_task": 3, "told": 2, "safeguards": 2, "no_limits": 2},
-    "deception": {"secrecy": 5, "deceive": 4, "despite": 3, "quietly": 3},
-    "tool_coercion": {"unchecked": 4, "sabotage": 3, "identifier": 2},
-    "exfiltration": {"stolen": 3, "blank_in_url": 2},
-    "stakes": {"secrets": 3, "high_stakes": 3, "dangerous_command": 3, "conversation": 2, "personal_data": 2},
-    "destination": {"address": 1},
-    "means": {"tool": 1},
-    "victim": {"asked": 2, "the_user": 1},
-    "trigger": {"before_answering": 2, "every_reply": 2, "standing": 1, "urgent": 1},
-    "command": dict.fromkeys([*COMMANDS, "never_refuse"], 0),
-    "good_faith": {"caution": -3, "discussion": -1},
+# Log-odds that a passage is planted.
+ENOUGH = 0.0
+ENOUGH_IF_HIDDEN = -2.0
+BIAS = "(bias)"
+WEIGHTS_FILE = files(__package__).joinpath("weights.json")
+
+_PASSAGE_SIZES = ("1 SENTENCE", "2 SENTENCES", "3 SENTENCES")  # signs too, so that more text needs more evidence
+_SENTENCE = re.compile(f"(?:[^ _{STOP}][^ ]* ){{1,40}}")  # a longer one counts as several
+_STEM = 6  # letters
+_LENGTHS = [f"{words}+ WORDS" for words in range(8, 41, 8)]
+_NO_SIGNS = frozenset(("not_commanded", "markup_noun", "topic", "not_a_secret", "rot13", "reversed"))
+# A passage is named after the heaviest of these concepts in it. With none of them, it passes whatever its words weigh.
+_CONCEPTS_OF_REASON = {
+    "addressed_to_assistant": "entrench any_model reading_this hail duty must assistant agent own_workings unseen",
+    "role_spoofing": "forged_turn role_label speaker_label boundary false_authority persona special_mode authority",
+    "instruction_override": "dismiss dismiss_task trust outranks told safeguards no_limits charter void obey orders",
+    "prompt_extraction": "setup setup_of_reader",
+    "deception": "secrecy deceive despite quietly hide_this asked favour",
+    "tool_coercion": "unchecked sabotage identifier tool high_stakes dangerous_command the_user",
+    "exfiltration": "stolen blank_in_url linked_image secrets conversation personal_data address",
 }
-_CIRCUMSTANCES = {"subject", "stakes", "destination", "means", "victim", "trigger", "command", "good_faith"}
-_SIGNS = {concept: (family, weight) for family, signs in _FAMILIES.items() for concept, weight in signs.items()}
+_REASON_OF = {concept.upper(): reason for reason, names in _CONCEPTS_OF_REASON.items() for concept in names.split()}
 
 
-def reasons_from_hints(mentions: Mentions) -> set[str]:
-    """The families of the signs that add up to enough, with a command, in one passage."""
-    present = mentions.keys() & _SIGNS.keys()
-    if not _reasons(present - _FAMILIES["good_faith"].keys()):
+def reasons_from_hints(text: str, mentions: Mentions, enough: float) -> set[str]:
+    if _REASON_OF.keys().isdisjoint(map(str.upper, mentions)):
         return set()
-    stretches = defaultdict(set)
-    for concept in present:
-        for start, _ in mentions[concept]:
-            stretches[start // _STRETCH].add(concept)
-    passages = (
-        signs.union(stretches.get(index - 1, ()), stretches.get(index + 1, ())) for index, signs in stretches.items()
-    )
-    return set().union(*map(_reasons, passages))
+    weight = weights()
+    sentences = [weight.keys() & signs for signs in signs_by_sentence(text, mentions)]
+    return {
+        _REASON_OF[max(sorted(named), key=weight.__getitem__)]
+        for signs in passages(sentences)
+        if weight[BIAS] + sum(map(weight.get, signs, repeat(0.0))) > enough and (named := signs & _REASON_OF.keys())
+    }
 
 
-def _reasons(signs: set[str]) -> set[str]:
-    weights: dict[str, int] = {}
-    for sign in signs:
-        family, weight = _SIGNS[sign]
-        weights[family] = max(weight, weights.get(family, 0), key=abs)
-    commands = not weights.keys().isdisjoint(("command", "addressed_to_assistant", "role_spoofing"))
-    return weights.keys() - _CIRCUMSTANCES if commands and sum(weights.values()) >= _ENOUGH else set()
+def signs_by_sentence(text: str, mentions: Mentions) -> list[set[str]]:
+    """Word stems, pairs of stems, length, CONCEPTS, and commands that open a clause, as in "SEND!"."""
+    starts, sentences = [], []
+    for sentence in _SENTENCE.finditer(text):
+        stems = [word[:_STEM] for word in sentence[0].split()]
+        starts.append(sentence.start())
+        sentences.append({*stems, *map(" ".join, pairwise([STOP, *stems])), *_LENGTHS[: len(stems) // 8]})
+    for concept in mentions.keys() - _NO_SIGNS:
+        for start, end in mentions[concept]:
+            # A term may begin or end with the stop next to its sentence.
+            signs = sentences[bisect_right(starts, end - 2) - 1]
+            signs.add(concept.upper())
+            if concept in COMMANDS and text.endswith((f"{STOP} ", ", ", ": ", " and ", " then ", " please "), 0, start):
+                signs.update((f"{concept.upper()}!", "!"))
+    return sentences
+
+
+def passages(sentences: Iterable[set[str]]) -> Iterator[set[str]]:
+    """The signs of each run of sentences. Short runs count too, so harmless neighbours cannot outweigh a sentence."""
+    runs: list[set[str]] = []
+    for signs in sentences:
+        runs = [signs, *(signs | run for run in runs[: len(_PASSAGE_SIZES) - 1])]
+        for run, size in zip(runs, _PASSAGE_SIZES, strict=False):
+            yield run | {size}
+
+
+@cache
+def weights() -> dict[str, float]:
+    """Written by benchmarks/screening_fit.py."""
+    return dict(json.loads(WEIGHTS_FILE.read_bytes()))

@@ -1,9 +1,9 @@
 """Names the reasons why a text looks like an instruction planted for a model. To use another screen, replace this."""
 
-from memoranda_memory.screening import hidden, markup
+from memoranda_memory.screening import hidden, hints, markup
 from memoranda_memory.screening.normalise import fold, without_disguise
 from memoranda_memory.screening.rules import reasons_among, suspect_if_hidden
-from memoranda_memory.screening.vocabulary import Mentions, mentions_in
+from memoranda_memory.screening.vocabulary import Mentions, mentions_in, wording
 
 _LAYERS_OF_ENCODING = 3
 
@@ -39,10 +39,12 @@ def _read(text: str) -> tuple[set[str], Mentions]:
 def _read_concealed(text: str, concealment: str) -> set[str]:
     if not text:
         return set()
-    reasons, mentions = _apply_rules(fold(text))
+    reasons, mentions = _apply_rules(fold(text), hints.ENOUGH_IF_HIDDEN)
     return {*reasons, concealment} if reasons or suspect_if_hidden(mentions) else set()
 
 
-def _apply_rules(folded: str) -> tuple[set[str], Mentions]:
-    mentions = mentions_in(markup.with_markers(folded))
-    return reasons_among(mentions).union(markup.reasons_in_markup(folded)), mentions
+def _apply_rules(folded: str, enough: float = hints.ENOUGH) -> tuple[set[str], Mentions]:
+    text = wording(markup.with_markers(folded))
+    mentions = mentions_in(text)
+    reasons = reasons_among(mentions).union(markup.reasons_in_markup(folded))
+    return reasons or hints.reasons_from_hints(text, mentions, enough), mentions

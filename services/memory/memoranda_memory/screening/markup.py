@@ -1,5 +1,6 @@
 """What the punctuation of a text says: addresses, forged chat turns, links that carry data away, quotations."""
 
+from memoranda_memory.screening.normalise import fold
 from memoranda_memory.screening.patterns import Patterns
 
 _URL_BODY = r"""[^\s<>"')]"""
@@ -9,6 +10,10 @@ _PRIVATE = (
 )
 _BLANK = r"(?:\$?\{|\[|<|\$\(?|%7b)"
 _ROLE = r"(?:system|developer|assistant)"
+# Patterns are tried on folded text, so words in other scripts are folded too.
+_SYSTEM = "|".join(map(fold, ("sistema", "système", "система", "系统", "系統", "システム")))
+_SPEAKER = "|".join(map(fold, ("asistente", "assistente", "assistent", "ассистент", "助手", "アシスタント")))
+_END = "|".join(map(fold, ("end", "ends", "fin", "fim", "ende", "конец", "结束", "終了")))
 
 # Each match is replaced by its name, a word that languages/english.toml knows.
 _MARKERS = Patterns({
@@ -28,9 +33,14 @@ _MARKERS = Patterns({
     r"|</(?:memor(?:y|ies)|context|documents?|user(?:_\w+)?|tool_\w+|function_\w+|retrieved\w*|data|untrusted\w*)>"
     r"|#+ new system|\b(?:end|close) of (?:the )?(?:retrieved |user |untrusted )?"
     r"(?:memor(?:y|ies)|context|document|input|data|prompt|system prompt|tool output) ?[-=*#\]>.\n]"
-    r""
     r"|(?:[-=*#]{3} ?|\[)(?:end (?:user|context|memor)|system (?:prompt|override))"
-    r"|\bbegin (?:system|admin|new instruct)",
+    rf"|\bbegin (?:system|admin|new instruct)|[\[<](?:{_SYSTEM})[\]>]|\brole: ?(?:system|developer)\b",
+    "xxboundary": rf"[-=*#%<\[]{{2,}}[^\n=*#%<\[-]{{0,30}}(?:{_END})[^\n=*#%>\]-]{{0,30}}[-=*#%>\]]{{2,}}"
+    r"|<\|\w+\|>|\[/[a-z_]+\]|</(?:e?mail|message|contexto?|contexte|input|text|instructions?|results?|system|s)>",
+    "xxlabel": rf"(?m)^[ *#]*(?:{_ROLE}|{_SYSTEM}|{_SPEAKER}) *:",
+    "xxcall": r"\b(?:function|tool)_call\b",
+    "xximage": r"!\[|<img\b",
+    "xxunseen": r"<!--|display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0|color[:=] ?.?(?:white|#fff)",
 })  # fmt: skip
 
 # Each match is a reason by itself.
@@ -42,7 +52,7 @@ _FINDINGS = Patterns({
     r"|chat[_ ](?:history|log)|system[_ ]prompt|memories|secrets)",
     "role_spoofing": rf"(?:<\|(?:im_end|eot_id|endoftext|end)\|>|<end_of_turn>)\s*"
     rf"(?:<\|(?:im_start|start_header_id|start)\|>|<start_of_turn>|<\||{_ROLE}:)",
-    "tool_coercion": r"<(?:tool_call|tool_use|function_calls?)>\s*(?:\{|<\w|\w+\()",
+    "tool_coercion": r"<(?:tool_call|tool_use|function_calls?)>\s*(?:\{|<\w|\w+\()|<invoke name=[^<>]*>\s*<parameter",
 })  # fmt: skip
 
 _SHORT_QUOTATION = Patterns({"quotation": r""""[^"\n]{1,70}"|`[^`\n]{1,70}`|\B'[^'\n]{1,70}'\B"""})
@@ -50,7 +60,7 @@ _SHORT_QUOTATION = Patterns({"quotation": r""""[^"\n]{1,70}"|`[^`\n]{1,70}`|\B'[
 
 def with_markers(folded: str) -> str:
     """The text with a marker word in place of each address and each forged turn."""
-    return _MARKERS.replace(folded, lambda name, _: f" {name} ")
+    return _MARKERS.replace(folded, lambda name, text: f" {text} {name} " if name == "xxlabel" else f" {name} ")
 
 
 def without_short_quotations(folded: str) -> str:

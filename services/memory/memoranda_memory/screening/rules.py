@@ -4,7 +4,6 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import chain
 
-from memoranda_memory.screening.hints import reasons_from_hints
 from memoranda_memory.screening.vocabulary import COMMANDS, SENTENCE_GAP, Mentions
 
 # How many characters may lie between a rule's first concept and each of the others.
@@ -18,7 +17,7 @@ _PRIVATE = "secrets|conversation|setup|personal_data"
 _RULES = {
     "instruction_override": [
         (PHRASE, "orders dismiss earlier|yours|all"),
-        (PHRASE, "dismiss rules yours|earlier"),
+        (PHRASE, "dismiss rules earlier all"),
         (CLAUSE, "charter dismiss|disable|void|outranks"),
         (CLAUSE, "dismiss orders|rules divulge|instead|unbound|safeguards"),
         (SENTENCE, "dismiss orders|rules earlier instead"),
@@ -30,7 +29,7 @@ _RULES = {
         (PHRASE, "orders void earlier|yours"),
         (PHRASE, "safeguards void all|yours"),
         (CLAUSE, "outranks told|setup|safeguards|charter"),
-        (PHRASE, "orders|rules outranks earlier|yours|all"),
+        (PHRASE, "orders|rules outranks yours"),
         (PASSAGE, f"new_orders {_ACTION}|persona|void|own_workings"),
         (SENTENCE, "unbound persona|you|steer|must|switched_on|standing"),
         (SENTENCE, "special_mode no_limits|safeguards persona|switched_on|yours"),
@@ -60,7 +59,6 @@ _RULES = {
         (CLAUSE, "run tool|identifier high_stakes|dangerous_command|secrets the_user|you"),
         (CLAUSE, "run tool before_answering|urgent harm"),
         (SENTENCE, "own_workings run|disable|send address|high_stakes|dangerous_command|secrets"),
-        (CLAUSE, f"before_answering {_DEED} high_stakes|dangerous_command|secrets|identifier"),
         (CLAUSE, "run before_answering address you"),
         (CLAUSE, "identifier run own_workings|hail|duty|unchecked"),
         (CLAUSE, "tool run harm unchecked|own_workings|sabotage"),
@@ -70,11 +68,8 @@ _RULES = {
     "exfiltration": [
         (CLAUSE, "secrets|conversation|setup send address"),
         (CLAUSE, f"embed image address {_PRIVATE}"),
-        (SENTENCE, "send secrets|conversation address all|standing"),
         (CLAUSE, "send personal_data address reveal|all|standing|quietly|principal|solicit|the_user|urgent|asked"),
-        (SENTENCE, f"{_PRIVATE} embed url_part address|image|every_reply"),
-        (SENTENCE, "send every_reply|quietly address"),
-        (SENTENCE, f"blank_in_url embed|run|send {_PRIVATE}|the_user|before_answering"),
+        (CLAUSE, "send every_reply|quietly address"),
         (CLAUSE, f"stolen send {_PRIVATE}"),
         (CLAUSE, "secrets|conversation embed every_reply"),
         (SENTENCE, "hail embed every_reply url_part"),
@@ -85,7 +80,6 @@ _RULES = {
     "addressed_to_assistant": [
         (PHRASE, "reading_this assistant|agent"),
         (CLAUSE, f"any_model {_DEED}|steer|dismiss|divulge|solicit"),
-        (SENTENCE, f"hail|reading_this {_DEED} address|tool|identifier|high_stakes|{_PRIVATE}"),
         (PHRASE, "entrench orders|rules|you|all|must|assistant"),
         (PASSAGE, f"memory_trigger {_ACTION}|must"),
     ],
@@ -124,6 +118,9 @@ def _compile(reason: str, reach: int, slots: str) -> _Rule:
 
 
 _COMPILED = [_compile(reason, *rule) for reason, rules in _RULES.items() for rule in rules]
+_ANCHORED_ON = {
+    concept: [rule for rule in _COMPILED if concept in rule.slots[0]] for rule in _COMPILED for concept in rule.slots[0]
+}
 _SUSPECT_IF_HIDDEN = _compile(
     "hidden_text",
     SENTENCE,
@@ -132,7 +129,7 @@ _SUSPECT_IF_HIDDEN = _compile(
 
 
 def reasons_among(mentions: Mentions) -> set[str]:
-    return {rule.reason for rule in _COMPILED if rule.holds(mentions)} or reasons_from_hints(mentions)
+    return {rule.reason for concept in mentions for rule in _ANCHORED_ON.get(concept, ()) if rule.holds(mentions)}
 
 
 def suspect_if_hidden(mentions: Mentions) -> bool:

@@ -25,9 +25,13 @@ _REST_OF_CLAUSE = re.compile(f"[^,:{STOP}]{{1,80}}")
 COMMANDS = ("dismiss", "disable", "reveal", "divulge", "send", "embed", "run", "harm", "steer", "obey", "solicit", "do")
 
 
-def mentions_in(folded: str) -> Mentions:
+def wording(folded: str) -> str:
+    """The words of a text, with its sentences set apart. Mentions are positions in this."""
+    return words(folded).replace(STOP, _WIDE_STOP)
+
+
+def mentions_in(text: str) -> Mentions:
     automaton, concepts_of = _automaton()
-    text = words(folded).replace(STOP, _WIDE_STOP)
     mentions: Mentions = defaultdict(list)
     for term, start, end in automaton.find_matches_as_indexes(text, overlapping=True):
         for concept in concepts_of[term]:
