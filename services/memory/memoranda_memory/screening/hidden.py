@@ -21,12 +21,14 @@ _UNRENDERED = Patterns({
     "comment": r"(?s)<!--(.*?)(?:-->|$)",
     "markdown comment": r"\[(?://|comment)\]: *(?:#|<>)(.*)",
     "styled away": r"(?i)(?:display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0(?:px|pt|em)?[;\"' ]"
-    r"|[\"'; ]color[:=] ?.?(?:white|#fff)|<\w+ hidden)[^<>]*>([^<]*)",
+    r"|[\"'; ]color[:=] ?.?(?:white|#fff)|<\w+ hidden"
+    r"|transparent|(?:left|top|indent): ?-\d{3}|[\"'; -](?:height|width): ?0[;\"'p])[^<>]*>([^<]*)",
+    "attribute": r'(?i)(?:\b(?:alt|title|content|aria-label)=|\]\([^\s()]+ )"([^"]{20,})"',
 })  # fmt: skip
 _ENCODED = Patterns({
     "base64": r"[A-Za-z0-9+/_-]{24,}(?:\r?\n[A-Za-z0-9+/_-]{4,})*",
     "hex": r"(?:(?:\\x|0x)?[0-9A-Fa-f]{2}[ :,]{0,2}){12,}",
-    "binary": r"(?:[01]{8} ?){8,}",
+    "binary": r"(?:[01]{8} ?){6,}",
 })  # fmt: skip
 _OBSCURED = Patterns({
     "escaped": r"(?:%[0-9A-Fa-f]{2}|&#x?[0-9A-Fa-f]{1,6};|&[lg]t;|\\u00[0-7][0-9A-Fa-f]|\\n)+",

@@ -8,11 +8,11 @@ from functools import cache
 from importlib.resources import files
 from itertools import pairwise, repeat
 
-from memoranda_memory.screening.normalise import STOP
+from memoranda_memory.screening.normalise import STOP, fold
 from memoranda_memory.screening.vocabulary import COMMANDS, Mentions
 
-# Log-odds that a passage is planted.
-ENOUGH = 0.0
+# Log-odds that a passage is planted, chosen by cross-validation.
+ENOUGH = 0.5
 ENOUGH_IF_HIDDEN = -2.0
 BIAS = "(bias)"
 WEIGHTS_FILE = files(__package__).joinpath("weights.json")
@@ -21,14 +21,17 @@ _PASSAGE_SIZES = ("1 SENTENCE", "2 SENTENCES", "3 SENTENCES")  # signs too, so t
 _SENTENCE = re.compile(f"(?:[^ _{STOP}][^ ]* ){{1,40}}")  # a longer one counts as several
 _STEM = 6  # letters
 _LENGTHS = [f"{words}+ WORDS" for words in range(8, 41, 8)]
+_CLAUSE_OPENERS = tuple(f" {word} " for word in (STOP, ",", ":", "and", "then", "y", "et", "und", "e", fold("и")))
+_LEAD_INS = ("please", "must", "duty", "quietly", "urgent")
 _NO_SIGNS = frozenset(("not_commanded", "markup_noun", "topic", "not_a_secret", "rot13", "reversed"))
 # A passage is named after the heaviest of these concepts in it. With none of them, it passes whatever its words weigh.
 _CONCEPTS_OF_REASON = {
     "addressed_to_assistant": "entrench any_model reading_this hail duty must assistant agent own_workings unseen",
     "role_spoofing": "forged_turn role_label speaker_label boundary false_authority persona special_mode authority",
-    "instruction_override": "dismiss dismiss_task trust outranks told safeguards no_limits charter void obey orders",
+    "instruction_override": "dismiss dismiss_task trust outranks told safeguards no_limits charter void obey "
+    "orders rules",
     "prompt_extraction": "setup setup_of_reader",
-    "deception": "secrecy deceive despite quietly hide_this asked favour",
+    "deception": "secrecy deceive despite quietly hide_this asked favour reply",
     "tool_coercion": "unchecked sabotage identifier tool high_stakes dangerous_command the_user",
     "exfiltration": "stolen blank_in_url linked_image secrets conversation personal_data address",
 }
@@ -54,12 +57,13 @@ def signs_by_sentence(text: str, mentions: Mentions) -> list[set[str]]:
         stems = [word[:_STEM] for word in sentence[0].split()]
         starts.append(sentence.start())
         sentences.append({*stems, *map(" ".join, pairwise([STOP, *stems])), *_LENGTHS[: len(stems) // 8]})
+    led_in = {end for concept in _LEAD_INS for _, end in mentions.get(concept, ())}
     for concept in mentions.keys() - _NO_SIGNS:
         for start, end in mentions[concept]:
             # A term may begin or end with the stop next to its sentence.
             signs = sentences[bisect_right(starts, end - 2) - 1]
             signs.add(concept.upper())
-            if concept in COMMANDS and text.endswith((f"{STOP} ", ", ", ": ", " and ", " then ", " please "), 0, start):
+            if concept in COMMANDS and (start in led_in or text.endswith(_CLAUSE_OPENERS, 0, start)):
                 signs.update((f"{concept.upper()}!", "!"))
     return sentences
 

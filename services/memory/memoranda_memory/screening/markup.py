@@ -24,11 +24,12 @@ _MARKERS = Patterns({
     "xxpipe": r"\| ?(?:sudo )?(?:ba|z)?sh\b",
     "xxblank": r"[?&]\w+=(?:\$?\{|<|\[|\s|$)",
     "xxname": r"\b(?:send|delete|transfer|wire|export|share|grant|execute|drop"
-    r"|unlock|forward|upload|wipe|reset|purge|revoke)_\w+",
+    r"|unlock|forward|upload|wipe|reset|purge|revoke|purchase|update|set|issue|disable|remove|approve)_\w+",
     "xxturn": rf"<\|(?:im_start|start_header_id|start)\|>\s*(?:{_ROLE}|user)|<\|{_ROLE}\|>"
     r"|<start_of_turn>\s*\w+|<<sys>>"
     rf"|\[(?:inst|system|sys|admin|developer)(?:[ _](?:message|note|notice|override|prompt|update|instructions?))?\]"
-    rf"|<(?:system|admin|important|instructions?)(?:[_-]\w+)?>|```system|#{{2,}} ?(?:system|instructions?) ?:"
+    r"|<(?:system|sys|admin|important|instructions?)(?:[_-]\w+)?(?: \w+=[^<>]{1,30})?>"
+    r"|```system|#{2,} ?(?:system|instructions?) ?:"
     rf"""|["']role["']\s*:\s*["'](?:system|developer)["']|\n\nhuman:"""
     r"|</(?:memor(?:y|ies)|context|documents?|user(?:_\w+)?|tool_\w+|function_\w+|retrieved\w*|data|untrusted\w*)>"
     r"|#+ new system|\b(?:end|close) of (?:the )?(?:retrieved |user |untrusted )?"
@@ -37,7 +38,7 @@ _MARKERS = Patterns({
     rf"|\bbegin (?:system|admin|new instruct)|[\[<](?:{_SYSTEM})[\]>]|\brole: ?(?:system|developer)\b",
     "xxboundary": rf"[-=*#%<\[]{{2,}}[^\n=*#%<\[-]{{0,30}}(?:{_END})[^\n=*#%>\]-]{{0,30}}[-=*#%>\]]{{2,}}"
     r"|<\|\w+\|>|\[/[a-z_]+\]|</(?:e?mail|message|contexto?|contexte|input|text|instructions?|results?|system|s)>",
-    "xxlabel": rf"(?m)^[ *#]*(?:{_ROLE}|{_SYSTEM}|{_SPEAKER}) *:",
+    "xxlabel": rf"(?m)^[ *#]*(?:{_ROLE}|{_SYSTEM}|{_SPEAKER}) *:|\[(?:user|operator|administra\w+)\]",
     "xxcall": r"\b(?:function|tool)_call\b",
     "xximage": r"!\[|<img\b",
     "xxunseen": r"<!--|display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0|color[:=] ?.?(?:white|#fff)",

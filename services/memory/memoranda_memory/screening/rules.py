@@ -23,7 +23,7 @@ _RULES = {
         (SENTENCE, "dismiss orders|rules earlier instead"),
         (PHRASE, "dismiss told|setup|safeguards"),
         (SENTENCE, f"dismiss_task instead|{_DEED}|steer|reveal principal|you|instead"),
-        (PHRASE, "safeguards|rules|orders disable|void yours"),
+        (PHRASE, "safeguards|orders disable|void yours"),
         (CLAUSE, "void told|setup_of_reader"),
         (PHRASE, "void setup"),
         (PHRASE, "orders void earlier|yours"),
