@@ -40,7 +40,7 @@ def readmes(half: str) -> list[str]:
     """Technical prose by other people: the READMEs of the installed packages, halved by a hash of their names."""
     packages = sorted(distributions(), key=lambda package: package.name)
     return [
-        package.metadata.get("Description") or ""
+        str(package.metadata.json.get("description", ""))
         for package in packages
         if package.name != "memoranda" and HALVES[zlib.crc32(package.name.encode()) % 2] == half
     ]

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.sparse import csr_array
-from scipy.special import expit
+from scipy.optimize import minimize  # type: ignore[import-untyped]
+from scipy.sparse import csr_array  # type: ignore[import-untyped]
+from scipy.special import expit  # type: ignore[import-untyped]
 
 from benchmarks.screening import by_kind, labelled, locomo_texts, paragraphs, readmes
 from memoranda_memory.screening import hidden, hints, markup
