@@ -1,6 +1,5 @@
 """Storing a batch of an export's lines: all or nothing, and safe to repeat."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -15,6 +14,7 @@ from memoranda_memory.entities.names import names_in
 from memoranda_memory.memories import storing
 from memoranda_memory.memories.drafts import Place
 from memoranda_memory.memories.journal import Journal, as_json, changing, lifecycle
+from memoranda_memory.memories.pacing import paced
 from memoranda_memory.memories.record import Memory
 from memoranda_memory.transfer.identities import Identity, identify
 from memoranda_memory.transfer.lines import Line, is_withheld, read_line
@@ -39,12 +39,10 @@ with recursive line (id, successor) as (
 async def import_memories(app: App, caller: Caller, request: ImportMemoriesRequest) -> ImportMemoriesResponse:
     place, now = Place.of(caller), datetime.now(UTC)
     policy = await app.policies.of(place.workspace_id)
+    readable = [(item, f"items[{index}]") for index, item in enumerate(request.items) if not is_withheld(item)]
     lines: dict[UUID, Line] = {}
-    for index, item in enumerate(request.items):
-        if not is_withheld(item):
-            line = read_line(item, f"items[{index}]", place, policy, now)
-            lines.setdefault(line.memory.id, line)
-            await asyncio.sleep(0)
+    for line in await paced(lambda at: read_line(*at, place, policy, now), readable, lambda at: at[0].ByteSize()):
+        lines.setdefault(line.memory.id, line)
     async with changing(app, caller.actor) as journal:
         await app.db.execute(_ONE_AT_A_TIME)
         identities = await identify(app.db, place, {known for line in lines.values() for known in line.ids()})
@@ -87,16 +85,17 @@ async def _store(
 ) -> None:
     app, local = journal.app, {exported: identity.id for exported, identity in identities.items()}
     memories = [_with_local_ids(line, identities, batch) for line in new]
+    entities = await paced(names_in, [memory.content for memory in memories], len)
     positions = await storing.take_positions(journal, place, memories)
     rows = [
         memory._asdict()
         | {
             "position": positions.get(memory.id),
-            "entities": names_in(memory.content),
+            "entities": names,
             "entry_id": line.entry_id and local[line.entry_id],
             "own_valid_to": line.own_valid_to,
         }
-        for memory, line in zip(memories, new, strict=True)
+        for memory, line, names in zip(memories, new, entities, strict=True)
     ]
     stored = list((await storing.insert_rows(journal, place, rows)).values())
     history = [row for line in new for row in line.history_rows(place, local, journal.actor)]
