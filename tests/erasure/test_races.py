@@ -3,9 +3,11 @@
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 from tests.erasure.faults import points_of
 from tests.support.residue import marker
+from tests.support.waiting import eventually
 
 
 def race(rng, *actions):
@@ -50,3 +52,28 @@ def test_against_consolidation(stack):
         assert (consolidated.status_code, deleted.status_code) == (200, 204)
         admin.post("/v1/memory/consolidate")
         assert ana.listed(type="abstraction") and stack.tables_holding(word) == []
+
+
+def test_against_the_import_of_an_abstraction_that_quotes_it(breakable):
+    admin, word = breakable.new_workspace(), marker()
+    sources = [admin.add(f"Marta {pursuit}") for pursuit in (f"collects {word}", "keeps bees")]
+    line = {
+        "id": str(uuid4()),
+        "content": f"About Marta:\n- Marta collects {word}\n- Marta keeps bees",
+        "consolidated": True,
+        "derivedFrom": sources,
+    }
+    with ThreadPoolExecutor(2) as pool, breakable.database() as database, breakable.database() as watcher:
+
+        def waiting():
+            query = "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
+            return watcher.execute(query).rowcount
+
+        with database.transaction():  # holds the import after it has found the sources live
+            database.execute("select from memory.workspaces where id = %s for update", [admin.scope["workspaceId"]])
+            imported = pool.submit(admin.post, "/v1/import", items=[line])
+            eventually(waiting)
+            deleted = pool.submit(admin.erase, sources[0])
+            eventually(lambda: deleted.done() or waiting() >= 2)
+    imported.result(), deleted.result()
+    assert breakable.tables_holding(word) == []

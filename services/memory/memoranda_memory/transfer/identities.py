@@ -8,6 +8,8 @@ from memoranda_common.access.visibility import keyed_id
 from memoranda_common.postgres import Database
 from memoranda_memory.memories.drafts import Place
 
+# Held to commit, so that an erasure that starts meanwhile waits, and then finds the lines that quote its memory.
+_KEEP = "select from memory.memories where id = any(%(ids)s) and tenant_id = %(tenant)s order by id for key share"
 # One statement, so that a memory that is being erased is seen either as a row or as a tombstone.
 _KNOWN = """
 select id, case when workspace_id = %(workspace)s or (visibility = 'tenant' and tenant_id = %(tenant)s)
@@ -27,8 +29,13 @@ async def identify(db: Database, place: Place, exported_ids: Iterable[UUID]) -> 
         exported: keyed_id(place.audience_key, "import", str(place.workspace_id), str(exported))
         for exported in exported_ids
     }
-    parameters = {"workspace": place.workspace_id, "tenant": place.tenant_id}
-    known = dict(await db.rows(_KNOWN, parameters | {"ids": [*substitutes, *substitutes.values()]}))
+    parameters = {
+        "workspace": place.workspace_id,
+        "tenant": place.tenant_id,
+        "ids": [*substitutes, *substitutes.values()],
+    }
+    await db.execute(_KEEP, parameters)
+    known = dict(await db.rows(_KNOWN, parameters))
     identities = {}
     for exported, substitute in substitutes.items():
         local = substitute if substitute in known or known.get(exported) == "elsewhere" else exported
