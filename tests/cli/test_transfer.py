@@ -89,3 +89,18 @@ def test_an_export_that_broke_off_never_looks_complete(cli, breaking_server, sav
     assert [file.read_text() for file in good.parent.iterdir()] == ["yesterday's"]
     piped = cli("export", status=6, MEMORANDA_URL=breaking_server).stdout
     assert "the export broke off" in cli("import", "-", stdin=piped, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"content": "a://u:p@h " * 3000, "tags": ["a://u:p@h " * 25]},
+        {"content": "Was a pilot", "validTo": "2001-01-01"},
+    ],
+    ids=["grown by redaction", "ended before it was written"],
+)
+def test_whatever_was_stored_imports_again(cli, admin, ana, written):
+    stored, other = ana.post("/v1/memory", **written), admin.new_workspace()
+    reply = cli.json("import", "-", "--workspace", other.scope["workspaceId"], stdin=cli("export").stdout)
+    copy = other.read(reply["newIds"][stored["id"]])
+    assert all(copy[field] == stored[field] for field in ("content", "tags", "validFrom", "validTo"))

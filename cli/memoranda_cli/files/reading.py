@@ -41,13 +41,13 @@ class Source:
 class Shape:
     """An API message's fields, and the gateway's and the services' own checks of them."""
 
-    def __init__(self, message: type[Message]) -> None:
-        self._message = message
+    def __init__(self, message: type[Message], validator: Callable[[Any], None] = validate) -> None:
+        self._message, self._validate = message, validator
         self._reader = Reader(members_of(message.DESCRIPTOR))
         self.members = self._reader.members
 
     def check(self, fields: Mapping[str, Any]) -> None:
-        validate(self._message(**self._reader.read(fields, {})))
+        self._validate(self._message(**self._reader.read(fields, {})))
 
 
 class FileReader:

@@ -14,6 +14,7 @@ from memoranda_cli.files.reading import SKIP, FileReader, Shape, Source
 from memoranda_cli.files.rows import BadRow, Row, blaming, plain, shown
 from memoranda_common.access.visibility import Subject, can_have
 from memoranda_common.rpc.validation import UUID_FORM
+from memoranda_common.stored_text import validate_stored
 
 _OTHER_NAMES = {
     "content": ["memory", "text"],
@@ -33,7 +34,7 @@ _OTHER_NAMES = {
 _ALIASES = {name: field for field, names in _OTHER_NAMES.items() for name in names}
 _LIST_NAMES = ("results", "memories", "items")
 _SUBJECT = ("applicationId", "agentId", "userId")
-_LINE, _WRITE = Shape(ExportedMemory), Shape(AddMemoryRequest)
+_LINE, _WRITE = Shape(ExportedMemory), Shape(AddMemoryRequest, validate_stored)
 _WRITTEN = _WRITE.members.keys() - {"derivedFrom"}  # the fields that an import holds to the limits of a write
 
 
@@ -142,5 +143,5 @@ def _check(item: Json) -> None:
     if not can_have(Subject(*map(item.get, _SUBJECT)), visibility := item.get("visibility", "workspace")):
         raise ValueError(f"the visibility `{visibility}` needs a {visibility}Id")
     start, end = item.get("validFrom"), item.get("validTo")
-    if start and end and datetime.fromisoformat(end) < datetime.fromisoformat(start):
+    if start and end and "exportedAt" not in item and datetime.fromisoformat(end) < datetime.fromisoformat(start):
         raise ValueError("validTo is before validFrom")

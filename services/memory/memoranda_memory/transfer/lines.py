@@ -1,7 +1,7 @@
 """Checking and screening one line of an export, by the rules of any other write."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, get_args
 from uuid import UUID
@@ -15,6 +15,7 @@ from memoranda_common.enums import label
 from memoranda_common.errors import ApiError, invalid
 from memoranda_common.fields import optional, optional_id, optional_time
 from memoranda_common.rpc.validation import UUID_FORM, validate
+from memoranda_common.stored_text import validate_stored
 from memoranda_memory.access.policy import Policy
 from memoranda_memory.memories import ownership, storing
 from memoranda_memory.memories.drafts import Draft, Place
@@ -100,8 +101,10 @@ def _read(line: ExportedMemory, place: Place, policy: Policy, now: datetime) -> 
     scope = Scope(**{name: fields.get(name) for name in Subject._fields})
     written = MemoryInput(**{name: fields[name] for name in fields.keys() & MemoryInput.DESCRIPTOR.fields_by_name})
     validate(scope)
-    validate(written)
-    draft = Draft.of(Subject.of(scope), written)
+    validate_stored(written)
+    if line.HasField("exported_at"):  # a write with only a past validTo is stored with a later validFrom
+        written.ClearField("valid_to")
+    draft = replace(Draft.of(Subject.of(scope), written), valid_to=optional_time(given, "valid_to"))
     ownership.require_owner_field(draft.writer, draft.visibility)
 
     created_at = optional_time(given, "created_at") or now
