@@ -10,6 +10,7 @@ import pytest
 
 from memoranda_cli.stack.postgres import program
 from tests.erasure.faults import memory_stopped, points_of
+from tests.erasure.test_residue import by_user, one_by_one, plant
 from tests.support.residue import marker
 from tests.support.waiting import eventually
 
@@ -167,3 +168,14 @@ def test_a_run_that_passed_to_another_agent_goes_with_its_user_again(breakable, 
     postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", dump)
     eventually(lambda: admin.request("GET", "/v1/memory").is_success, 60)
     assert breakable.tables_holding(user) == []
+
+
+@pytest.mark.parametrize("erase", [one_by_one, by_user])
+def test_a_replay_finds_every_copy_again(breakable, tmp_path, erase):
+    admin, user, word, dump = breakable.new_workspace(), marker(), marker(), tmp_path / "main.dump"
+    planted = plant(admin, user, word)
+    postgres_tool(breakable, "pg_dump", "--format=custom", "--file", dump)
+    erase(admin, user, planted)
+    postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", dump)
+    eventually(lambda: admin.request("GET", "/v1/memory").is_success, 60)
+    assert breakable.tables_holding(word) == []
