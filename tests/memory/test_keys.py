@@ -13,6 +13,13 @@ def test_a_binding_supplies_its_fields_and_refuses_others(stack, admin, ana):
     bound.get("/v1/memory", 404, workspaceId=stack.new_workspace().scope["workspaceId"])
 
 
+def test_a_key_that_only_writes_reads_nothing_back(admin, ana):
+    writer, entry = admin.new_key("write").within(userId="ana"), ana.add("private", type="message", runId="r")
+    assert writer.post("/v1/memory", content="its own")["content"] == "its own"
+    replies = [writer.post(f"/v1/memory/{entry}/{step}") for step in ("confirm", "restore", "promote")]
+    assert [reply["content"] for reply in replies] == [None] * 3
+
+
 def test_a_workspace_must_be_named(admin, ana):
     memory = ana.add("note")
     for path in ("/v1/memory", f"/v1/memory/{memory}"):

@@ -20,7 +20,8 @@ from memoranda_memory.supersession import succession
 
 async def add_memory(app: App, caller: Caller, request: api.AddMemoryRequest) -> api.AddMemoryResponse:
     ((memory, deduplicated, redactions),) = await _write(app, caller, [Draft.of(caller.subject, request)])
-    return api.AddMemoryResponse(memory=present(memory, caller), deduplicated=deduplicated, redactions=redactions)
+    shown = present(memory, caller, as_sent=True)
+    return api.AddMemoryResponse(memory=shown, deduplicated=deduplicated, redactions=redactions)
 
 
 async def add_memories(app: App, caller: Caller, request: api.AddMemoriesRequest) -> api.AddMemoriesResponse:

@@ -63,8 +63,9 @@ def is_withheld(memory: Memory, caller: Caller) -> bool:
     return memory.state != "active" and not caller.key.can("curate")
 
 
-def present(memory: Memory, caller: Caller) -> api.Memory:
-    if is_withheld(memory, caller):
+def present(memory: Memory, caller: Caller, *, as_sent: bool = False) -> api.Memory:
+    """A key that may only write is shown no text but what it has just sent."""
+    if is_withheld(memory, caller) or not (as_sent or caller.key.can("read")):
         return api.Memory(metadata="{}", **_policy_fields(memory))
     return api.Memory(
         content=memory.content,

@@ -23,7 +23,8 @@ async def memory_again(app: App, caller: Caller, request: object, reply: resourc
 
 
 async def added_again(app: App, caller: Caller, request: object, reply: api.AddMemoryResponse) -> api.AddMemoryResponse:
-    reply.memory.CopyFrom(await memory_again(app, caller, request, reply.memory))
+    memory = await reach.find(app.db, caller, UUID(reply.memory.id))
+    reply.memory.CopyFrom(present(memory, caller, as_sent=memory.version == reply.memory.version))
     return reply
 
 
