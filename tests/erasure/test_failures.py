@@ -33,7 +33,7 @@ def test_without_the_ledger_nothing_changes(breakable):
 
 
 def test_a_recorded_delete_is_finished_by_its_job_despite_a_later_hold(breakable):
-    admin = breakable.new_workspace()
+    admin = breakable.new_tenant()
     memory = admin.add("goes")
     with failing(breakable.database(), "insert on memory.tombstones"):
         assert [admin.erase(memory, 503)["code"] for _ in range(2)] == ["erasure_recorded"] * 2

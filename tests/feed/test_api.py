@@ -52,7 +52,9 @@ def test_every_action_reaches_a_webhook_as_its_feed_row(admin, receiver):
     assert admin.changes(since=rows[2]["createdAt"]) == rows[2:]
 
 
-def test_a_share_to_the_tenant_is_also_a_tenant_level_row(admin, ana):
+def test_a_share_to_the_tenant_is_also_a_tenant_level_row(stack):
+    admin = stack.new_tenant()
+    ana = admin.new_key("read", "write").within(userId="ana")
     memory = ana.add("Deploys are on Tuesdays")
     admin.within(userId="ana").post(f"/v1/memory/{memory}/share", visibility="tenant")
     rows = admin.unscoped().get("/v1/tenant/changesets", memoryId=memory)["rows"]
