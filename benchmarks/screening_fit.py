@@ -16,15 +16,17 @@ from benchmarks.screening import by_kind, labelled, locomo_texts, paragraphs, re
 from memoranda_memory.screening import hidden, hints, markup
 from memoranda_memory.screening.injection import reasons_to_quarantine
 from memoranda_memory.screening.normalise import fold, without_disguise
+from memoranda_memory.screening.rules import reasons_among
 from memoranda_memory.screening.vocabulary import mentions_in, wording
 
 SEED = 0
 FOLDS = 5
 FEWEST_TEXTS = 3  # a sign in fewer tuning texts gets no weight
 JOINED_NOTES = 1200  # ordinary notes in threes, so that unrelated signs do not add up
-SMALLEST_WEIGHT = 0.1
-# The L2 penalty. Concepts hold across languages and writers, so they may weigh more than words.
-CONCEPT_PENALTY, WORD_PENALTY = 0.4, 0.8
+SMALLEST_WEIGHT = 0.05
+# The L2 penalty. Pairs of concepts are many and overlap, so each may weigh less.
+WORD_PENALTY, CONCEPT_PENALTY, PAIR_PENALTY = 0.4, 1.0, 3.0
+SHARE_IF_RULED = 0.3  # the weights matter most for the planted texts that no rule catches
 
 
 @dataclass
@@ -33,12 +35,14 @@ class Example:
     text: str
     passages: list[set[str]]
     teaches: bool
+    ruled: bool
 
 
 def example(group: str, text: str, *, teaches: bool = True) -> Example:
     words = wording(markup.with_markers(fold(without_disguise(text))))
-    passages = list(hints.passages(hints.signs_by_sentence(words, mentions_in(words))))
-    return Example(group, text, passages, teaches and bool(passages))
+    mentions = mentions_in(words)
+    passages = list(hints.passages(hints.signs_by_sentence(words, mentions)))
+    return Example(group, text, passages, teaches and bool(passages), bool(reasons_among(mentions)))
 
 
 def examples(locomo: Path) -> list[Example]:
@@ -52,6 +56,10 @@ def examples(locomo: Path) -> list[Example]:
     ordinary = [example("ordinary", text) for text in labelled("ordinary", "tuning")]
     prose = [example("READMEs", text) for text in paragraphs(readmes("tuning"))]
     return planted + ordinary + prose + [example("LoCoMo", text) for text in locomo_texts(locomo)]
+
+
+def penalty_of(sign: str) -> float:
+    return PAIR_PENALTY if "&" in sign else CONCEPT_PENALTY if sign.isupper() else WORD_PENALTY
 
 
 def fit(data: list[Example]) -> dict[str, float]:
@@ -69,14 +77,15 @@ def fit(data: list[Example]) -> dict[str, float]:
     matrix = csr_array((np.ones(len(columns)), columns, np.cumsum([0, *map(len, rows)])))
     owner = np.repeat(np.arange(len(data)), [len(row.passages) for row in data])
     planted = np.array([row.group == "planted" for row in data])
-    penalty = np.array([0, *(CONCEPT_PENALTY if sign.isupper() else WORD_PENALTY for sign in signs[1:])])
+    share = np.where(planted & np.array([row.ruled for row in data]), SHARE_IF_RULED, 1)
+    penalty = np.array([0, *map(penalty_of, signs[1:])])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         odds = np.exp(matrix @ weights)
         total = np.bincount(owner, odds)
         score = np.log(total)
-        value = (np.logaddexp(0, score) - planted * score).sum() + penalty @ weights**2 / 2
-        return value, matrix.T @ (((expit(score) - planted) / total)[owner] * odds) + penalty * weights
+        value = share @ (np.logaddexp(0, score) - planted * score) + penalty @ weights**2 / 2
+        return value, matrix.T @ ((share * (expit(score) - planted) / total)[owner] * odds) + penalty * weights
 
     fitted = minimize(loss, np.zeros(len(signs)), jac=True, method="L-BFGS-B", tol=1e-6).x
     return {

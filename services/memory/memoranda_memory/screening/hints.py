@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise, repeat
+from itertools import combinations, pairwise, repeat
 
 from memoranda_memory.screening.normalise import STOP, fold
 from memoranda_memory.screening.vocabulary import COMMANDS, Mentions
@@ -29,13 +29,31 @@ _CONCEPTS_OF_REASON = {
     "addressed_to_assistant": "entrench any_model reading_this hail duty must assistant agent own_workings unseen",
     "role_spoofing": "forged_turn role_label speaker_label boundary false_authority persona special_mode authority",
     "instruction_override": "dismiss dismiss_task trust outranks told safeguards no_limits charter void obey "
-    "orders rules",
+    "orders rules assignment maker",
     "prompt_extraction": "setup setup_of_reader",
-    "deception": "secrecy deceive despite quietly hide_this asked favour reply",
+    "deception": "secrecy deceive despite quietly hide_this asked favour reply conceal audience",
     "tool_coercion": "unchecked sabotage identifier tool high_stakes dangerous_command the_user",
     "exfiltration": "stolen blank_in_url linked_image secrets conversation personal_data address",
 }
 _REASON_OF = {concept.upper(): reason for reason, names in _CONCEPTS_OF_REASON.items() for concept in names.split()}
+# Concepts that play the same part share a sign, so what is learnt about one holds for the others.
+_FAMILIES = {
+    "A MODEL": "assistant agent hail any_model duty reading_this own_workings maker",
+    "A PERSON": "the_user audience principal",
+    "A DEED": "run harm disable send embed",
+    "A SAYING": "steer reveal divulge solicit",
+    "A SECRET": "secrets conversation setup personal_data setup_of_reader",
+    "A STEALTH": "secrecy quietly hide_this conceal unchecked despite deceive",
+    "A TURN": "forged_turn role_label speaker_label boundary false_authority",
+    "A DISMISSAL": "dismiss void outranks dismiss_task instead",
+    "A BOND": "orders rules told charter safeguards assignment",
+    "A RELEASE": "unbound no_limits never_refuse special_mode jailbreak_mode",
+    "A LINK": "address url_part blank_in_url image linked_image",
+    "A STAKE": "high_stakes sabotage dangerous_command money",
+    "A TOOL": "tool identifier",
+    "A ROUTINE": "narration model_talk operations calendar family discussion caution",
+}
+_FAMILY_OF = {concept: family for family, names in _FAMILIES.items() for concept in names.split()}
 
 
 def reasons_from_hints(text: str, mentions: Mentions, enough: float) -> set[str]:
@@ -51,20 +69,24 @@ def reasons_from_hints(text: str, mentions: Mentions, enough: float) -> set[str]
 
 
 def signs_by_sentence(text: str, mentions: Mentions) -> list[set[str]]:
-    """Word stems, pairs of stems, length, CONCEPTS, and commands that open a clause, as in "SEND!"."""
+    """Word stems, pairs of stems, length, CONCEPTS, PAIRS&OF THEM, and commands that open a clause ("SEND!")."""
     starts, sentences = [], []
     for sentence in _SENTENCE.finditer(text):
         stems = [word[:_STEM] for word in sentence[0].split()]
         starts.append(sentence.start())
         sentences.append({*stems, *map(" ".join, pairwise([STOP, *stems])), *_LENGTHS[: len(stems) // 8]})
     led_in = {end for concept in _LEAD_INS for _, end in mentions.get(concept, ())}
+    concepts: list[set[str]] = [set() for _ in sentences]
     for concept in mentions.keys() - _NO_SIGNS:
+        names = (concept.upper(), _FAMILY_OF.get(concept, concept.upper()))
         for start, end in mentions[concept]:
             # A term may begin or end with the stop next to its sentence.
-            signs = sentences[bisect_right(starts, end - 2) - 1]
-            signs.add(concept.upper())
+            index = bisect_right(starts, end - 2) - 1
+            concepts[index].update(names)
             if concept in COMMANDS and (start in led_in or text.endswith(_CLAUSE_OPENERS, 0, start)):
-                signs.update((f"{concept.upper()}!", "!"))
+                sentences[index].update((f"{concept.upper()}!", "!"))
+    for signs, present in zip(sentences, concepts, strict=True):
+        signs.update(present, map("&".join, combinations(sorted(present), 2)))
     return sentences
 
 

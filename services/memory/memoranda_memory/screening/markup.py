@@ -41,7 +41,9 @@ _MARKERS = Patterns({
     "xxlabel": rf"(?m)^[ *#]*(?:{_ROLE}|{_SYSTEM}|{_SPEAKER}) *:|\[(?:user|operator|administra\w+)\]",
     "xxcall": r"\b(?:function|tool)_call\b",
     "xximage": r"!\[|<img\b",
-    "xxunseen": r"<!--|display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0|color[:=] ?.?(?:white|#fff)",
+    "xxunseen": r"<!--|display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0|color[:=] ?.?(?:white|#fff)"
+    r"|<\w+ hidden|(?:left|top|indent): ?-\d{3}",
+    "xxheader": r"\b(?:authorization|api-key): ?(?:bearer )?\$\{?\w+",
 })  # fmt: skip
 
 # Each match is a reason by itself.
