@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import combinations, pairwise, repeat
+from math import fsum  # exact, so the order of a set cannot tip a tie
 
 from memoranda_memory.screening.normalise import STOP, fold
 from memoranda_memory.screening.vocabulary import COMMANDS, Mentions
@@ -64,7 +65,7 @@ def reasons_from_hints(text: str, mentions: Mentions, enough: float) -> set[str]
     return {
         _REASON_OF[max(sorted(named), key=weight.__getitem__)]
         for signs in passages(sentences)
-        if weight[BIAS] + sum(map(weight.get, signs, repeat(0.0))) > enough and (named := signs & _REASON_OF.keys())
+        if weight[BIAS] + fsum(map(weight.get, signs, repeat(0.0))) > enough and (named := signs & _REASON_OF.keys())
     }
 
 
