@@ -64,9 +64,10 @@ def test_it_scores_what_context_returns_and_leaves_only_a_meter_reading(admin, a
     context = ana.post("/v1/memory/context", query="Rui", tokenBudget=32_000)
     assert {tuple(case["retrievedIds"]) for case in report["perCase"]} == {tuple(context["memoryIds"])}
     assert report["meanContextTokens"] == context["tokens"]
-    usage = eventually(lambda: (usage := ana.explain(facts[0])["usage"])["count"] and usage)
+    # The two kinds of counter are written apart, in either order. The context call is the last to add to each.
+    usage = eventually(lambda: (usage := ana.explain(facts[0])["usage"])["injected"] and usage)
     assert (usage["count"], usage["injected"]) == (1, 1)
-    operations = admin.get("/v1/usage")["operations"]
+    operations = eventually(lambda: (operations := admin.get("/v1/usage")["operations"])["context"] and operations)
     assert (operations["eval"], operations["context"], operations["search"]) == (1, 1, 0)
 
 
