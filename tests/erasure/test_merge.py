@@ -47,6 +47,8 @@ def test_forked_ledgers_merge_and_both_readers_get_all_that_they_lack(ledgers):
         database.execute("update erasure.ledger set id = %s", [read(live).ledger.id])
         database.execute("insert into erasure.holds (tenant_id, workspace_id) values (%s, %s)", [uuid4(), uuid4()])
     shared = append(backup)
+    with psycopg.connect(backup) as database:
+        database.execute("insert into erasure.tombstones values (%s, %s, %s, %s)", [shared.id, *[uuid4()] * 3])
     assert merge_ledger(live, backup) == 1
     only_live, only_backup = append(live), append(backup)
     live_reader, backup_reader = read(live).position, read(backup).position
@@ -55,7 +57,7 @@ def test_forked_ledgers_merge_and_both_readers_get_all_that_they_lack(ledgers):
     assert list(read(live, live_reader).entries) == [only_backup]
     assert list(read(live, backup_reader).entries) == [shared, only_live, only_backup]
     with psycopg.connect(live) as database:
-        assert database.execute("select count(*) from erasure.holds").fetchone() == (1,)
+        assert [database.execute(f"table erasure.{table}").rowcount for table in ("holds", "tombstones")] == [1, 1]
 
 
 def test_another_installations_ledger_is_refused(ledgers):

@@ -1,5 +1,6 @@
 """pg_restore under running services, and what else can happen to the stores."""
 
+import json
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from threading import Event
 import pytest
 
 from memoranda_cli.stack.postgres import program
+from memoranda_erasure.erased import PAGE
 from tests.erasure.faults import memory_stopped, points_of
 from tests.erasure.test_residue import by_user, one_by_one, plant
 from tests.support.residue import marker
@@ -179,3 +181,19 @@ def test_a_replay_finds_every_copy_again(breakable, tmp_path, erase):
     postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", dump)
     eventually(lambda: admin.request("GET", "/v1/memory").is_success, 60)
     assert breakable.tables_holding(word) == []
+
+
+def test_what_was_written_and_erased_in_bulk_after_the_backup_cannot_be_imported(breakable, tmp_path):
+    admin, doomed, dump = breakable.new_workspace(), breakable.new_workspace(), tmp_path / "main.dump"
+    leaver = admin.within(userId="leaver")
+    postgres_tool(breakable, "pg_dump", "--format=custom", "--file", dump)
+    ids = leaver.add_batch({"content": f"Note {n}", "type": "message", "runId": "r"} for n in range(PAGE + 1))
+    doomed.add("Written after the backup too")
+    exports = [caller.request("GET", "/v1/export") for caller in (leaver, doomed)]
+    lines = [json.loads(line) for export in exports for line in export.iter_lines()]
+    job = admin.await_erasure(leaver.post("/v1/erasures"))
+    admin.await_erasure(admin.unscoped().delete(f"/v1/workspaces/{doomed.scope['workspaceId']}"))
+    postgres_tool(breakable, "pg_restore", "--clean", "--if-exists", dump)
+    eventually(lambda: admin.request("GET", "/v1/memory").is_success, 60)
+    assert admin.post("/v1/import", items=lines)["skipped"] == PAGE + 2 and admin.listed(scope="all") == []
+    assert leaver.get(f"/v1/memory/{ids[0]}/erasure")["erasureId"] == job["id"]

@@ -50,12 +50,20 @@ def round_trip(kind, **values):
         ("2026-03-01T01:00:00.25+02:00", "2026-02-28T23:00:00.250000Z"),
         ("9999-12-31T23:59:59.999999999Z", "9999-12-31T23:59:59.999999Z"),
         ("0001-01-01T00:00:00Z", "0001-01-01T00:00:00Z"),
+        ("2016-12-31T23:59:60Z", "2016-12-31T23:59:59.999999Z"),
+        ("2017-01-01T05:29:60.5+05:30", "2016-12-31T23:59:59.999999Z"),
         ("1970-01-01T00:00:00Z", "1970-01-01T00:00:00Z"),
         ("1969-12-31T23:59:59.5Z", "1969-12-31T23:59:59.500000Z"),
     ],
 )
 def test_times_come_back_in_utc(sent, shown):
     assert round_trip(ExportedMemory, occurredAt=sent)["occurredAt"] == shown
+
+
+@pytest.mark.parametrize("sent", ["2016-12-31T12:00:60Z", "2016-12-31T23:59:60+01:00", "2016-12-31T23:60:00Z"])
+def test_a_leap_second_comes_only_at_the_end_of_a_day(sent):
+    with pytest.raises(ApiError, match="is not a time that exists"):
+        read(ExportedMemory, {"occurredAt": sent})
 
 
 @quick

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -19,6 +20,8 @@ Fields = dict[str, Any]  # keyword arguments for a message class
 Convert = Callable[[Any, str], Any]  # takes a value and its path
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
+_LEAP_SECOND = re.compile(r"(?<=[T ]\d\d:\d\d:)60(\.\d+)?")
+_DAY_SECONDS = 86_400
 _LONGEST_NAME = 64
 
 
@@ -157,8 +160,10 @@ def _enum(known: Mapping[str, int]) -> Convert:
 def _time(value: Any, path: str) -> Any:
     if type(value) is not str or not _TIME.fullmatch(value := value.upper()):
         raise invalid(path, "must be an RFC 3339 time or date, such as 2026-03-01T09:30:00Z (in a URL, + is %2B)")
-    try:
+    value, is_leap = _LEAP_SECOND.subn("59.999999", value)  # neither Python nor Postgres has a 60th second
+    with suppress(ValueError):
         time = datetime.fromisoformat(value)
-    except ValueError:
-        raise invalid(path, "is not a time that exists") from None
-    return timestamp(time if time.tzinfo else time.replace(tzinfo=UTC))
+        time = time if time.tzinfo else time.replace(tzinfo=UTC)
+        if not is_leap or round(time.timestamp()) % _DAY_SECONDS == 0:  # one comes only as a day ends in UTC
+            return timestamp(time)
+    raise invalid(path, "is not a time that exists")

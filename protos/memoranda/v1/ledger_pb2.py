@@ -22,6 +22,7 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from memoranda.v1 import erasure_pb2 as memoranda_dot_v1_dot_erasure__pb2
 from memoranda.v1 import internal_pb2 as memoranda_dot_v1_dot_internal__pb2
@@ -29,7 +30,7 @@ from memoranda.v1 import options_pb2 as memoranda_dot_v1_dot_options__pb2
 from memoranda.v1 import resources_pb2 as memoranda_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19memoranda/v1/ledger.proto\x12\x0cmemoranda.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/erasure.proto\x1a\x1bmemoranda/v1/internal.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"\x92\x04\n\x0bLedgerEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x11\n\ttenant_id\x18\x03 \x01(\t\x12\x19\n\x0cworkspace_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12,\n\x07targets\x18\x05 \x03(\x0b\x32\x1b.memoranda.v1.ErasureTarget\x12\x17\n\x0f\x66lag_dependents\x18\x06 \x01(\x08\x12\x38\n\npseudonyms\x18\x07 \x01(\x0b\x32$.memoranda.v1.LedgerEntry.Pseudonyms\x12*\n\x06\x63utoff\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x06key_id\x18\t \x01(\tH\x01\x88\x01\x01\x12&\n\x05holds\x18\n \x03(\x0b\x32\x17.memoranda.v1.HeldOwner\x12\x10\n\x08\x63omplete\x18\x0b \x01(\x08\x1a\xa2\x01\n\nPseudonyms\x12\x1b\n\x0e\x61pplication_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08\x61gent_id\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x14\n\x07user_id\x18\x03 \x01(\tH\x02\x88\x01\x01\x12\x13\n\x06run_id\x18\x04 \x01(\tH\x03\x88\x01\x01\x42\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_idB\t\n\x07_run_idB\x0f\n\r_workspace_idB\t\n\x07_key_id\"J\n\rErasureTarget\x12\x11\n\tmemory_id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x10\n\x08\x61udience\x18\x03 \x01(\t\"Q\n\tHeldOwner\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x1b\n\x0euser_pseudonym\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x11\n\x0f_user_pseudonym\")\n\x0eLedgerIdentity\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03key\x18\x02 \x01(\x0c\"g\n\x0eLedgerPosition\x12\x11\n\tledger_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x03\x12\x15\n\x08\x65ntry_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\x42\x0b\n\t_entry_id\"R\n\x11ReadLedgerRequest\x12+\n\x05\x61\x66ter\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerPosition\x12\x10\n\x08open_ids\x18\x02 \x03(\t\"\xb0\x01\n\x12ReadLedgerResponse\x12,\n\x06ledger\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerIdentity\x12*\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x19.memoranda.v1.LedgerEntry\x12.\n\x08position\x18\x03 \x01(\x0b\x32\x1c.memoranda.v1.LedgerPosition\x12\x10\n\x08has_more\x18\x04 \x01(\x08\"\x9e\x01\n\x12PlanErasureRequest\x12&\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x16.memoranda.v1.OnBehalf\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12&\n\x07\x63\x61scade\x18\x04 \x01(\x0e\x32\x15.memoranda.v1.Cascade\x12\x13\n\x06run_id\x18\x05 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_run_id\"k\n\x0b\x45rasurePlan\x12(\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x19.memoranda.v1.LedgerEntry\x12#\n\x06owners\x18\x02 \x03(\x0b\x32\x13.memoranda.v1.Scope\x12\r\n\x05\x63ount\x18\x03 \x01(\x03\"i\n\x11PlanExpiryRequest\x12,\n\x06ledger\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerIdentity\x12&\n\x05holds\x18\x02 \x03(\x0b\x32\x17.memoranda.v1.HeldOwner\">\n\x12PlanExpiryResponse\x12(\n\x05plans\x18\x01 \x03(\x0b\x32\x19.memoranda.v1.ErasurePlan\"x\n\rErasureOrigin\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x12\n\nactor_role\x18\x02 \x01(\t\x12$\n\x07subject\x18\x03 \x01(\x0b\x32\x13.memoranda.v1.Scope\x12\x13\n\x06run_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_run_id\"\x9a\x01\n\x13\x41pplyErasureRequest\x12,\n\x06ledger\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerIdentity\x12(\n\x05\x65ntry\x18\x02 \x01(\x0b\x32\x19.memoranda.v1.LedgerEntry\x12+\n\x06origin\x18\x03 \x01(\x0b\x32\x1b.memoranda.v1.ErasureOrigin\"\x87\x01\n\x14\x41pplyErasureResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x03\x12\x0c\n\x04kept\x18\x02 \x01(\x03\x12/\n\x06\x63hecks\x18\x03 \x03(\x0b\x32\x1f.memoranda.v1.Certificate.Check\x12\x14\n\x07problem\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_problem\";\n\x13GetTombstoneRequest\x12\x11\n\ttenant_id\x18\x01 \x01(\t\x12\x11\n\tmemory_id\x18\x02 \x01(\t\"L\n\tTombstone\x12+\n\x06target\x18\x01 \x01(\x0b\x32\x1b.memoranda.v1.ErasureTarget\x12\x12\n\nerasure_id\x18\x02 \x01(\t2h\n\rLedgerService\x12W\n\nReadLedger\x12\x1f.memoranda.v1.ReadLedgerRequest\x1a .memoranda.v1.ReadLedgerResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x32\xf2\x02\n\x10RedactionService\x12R\n\x0bPlanErasure\x12 .memoranda.v1.PlanErasureRequest\x1a\x19.memoranda.v1.ErasurePlan\"\x06\xd2\xf3\x18\x02\x18\x01\x12W\n\nPlanExpiry\x12\x1f.memoranda.v1.PlanExpiryRequest\x1a .memoranda.v1.PlanExpiryResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12]\n\x0c\x41pplyErasure\x12!.memoranda.v1.ApplyErasureRequest\x1a\".memoranda.v1.ApplyErasureResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12R\n\x0cGetTombstone\x12!.memoranda.v1.GetTombstoneRequest\x1a\x17.memoranda.v1.Tombstone\"\x06\xd2\xf3\x18\x02\x18\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19memoranda/v1/ledger.proto\x12\x0cmemoranda.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1amemoranda/v1/erasure.proto\x1a\x1bmemoranda/v1/internal.proto\x1a\x1amemoranda/v1/options.proto\x1a\x1cmemoranda/v1/resources.proto\"\x92\x04\n\x0bLedgerEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x11\n\ttenant_id\x18\x03 \x01(\t\x12\x19\n\x0cworkspace_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x12,\n\x07targets\x18\x05 \x03(\x0b\x32\x1b.memoranda.v1.ErasureTarget\x12\x17\n\x0f\x66lag_dependents\x18\x06 \x01(\x08\x12\x38\n\npseudonyms\x18\x07 \x01(\x0b\x32$.memoranda.v1.LedgerEntry.Pseudonyms\x12*\n\x06\x63utoff\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x06key_id\x18\t \x01(\tH\x01\x88\x01\x01\x12&\n\x05holds\x18\n \x03(\x0b\x32\x17.memoranda.v1.HeldOwner\x12\x10\n\x08\x63omplete\x18\x0b \x01(\x08\x1a\xa2\x01\n\nPseudonyms\x12\x1b\n\x0e\x61pplication_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08\x61gent_id\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x14\n\x07user_id\x18\x03 \x01(\tH\x02\x88\x01\x01\x12\x13\n\x06run_id\x18\x04 \x01(\tH\x03\x88\x01\x01\x42\x11\n\x0f_application_idB\x0b\n\t_agent_idB\n\n\x08_user_idB\t\n\x07_run_idB\x0f\n\r_workspace_idB\t\n\x07_key_id\"J\n\rErasureTarget\x12\x11\n\tmemory_id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x10\n\x08\x61udience\x18\x03 \x01(\t\"Q\n\tHeldOwner\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x1b\n\x0euser_pseudonym\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x11\n\x0f_user_pseudonym\")\n\x0eLedgerIdentity\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03key\x18\x02 \x01(\x0c\"g\n\x0eLedgerPosition\x12\x11\n\tledger_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x03\x12\x15\n\x08\x65ntry_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06\x64igest\x18\x04 \x01(\x0c\x42\x0b\n\t_entry_id\"R\n\x11ReadLedgerRequest\x12+\n\x05\x61\x66ter\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerPosition\x12\x10\n\x08open_ids\x18\x02 \x03(\t\"\xb0\x01\n\x12ReadLedgerResponse\x12,\n\x06ledger\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerIdentity\x12*\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x19.memoranda.v1.LedgerEntry\x12.\n\x08position\x18\x03 \x01(\x0b\x32\x1c.memoranda.v1.LedgerPosition\x12\x10\n\x08has_more\x18\x04 \x01(\x08\"!\n\x12\x46indTargetsRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\"\n\x13\x46indTargetsResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\"Y\n\x15KeepTombstonesRequest\x12\x12\n\nerasure_id\x18\x01 \x01(\t\x12,\n\x07targets\x18\x02 \x03(\x0b\x32\x1b.memoranda.v1.ErasureTarget\"D\n\x15ReadTombstonesRequest\x12\x12\n\nerasure_id\x18\x01 \x01(\t\x12\x17\n\x0f\x61\x66ter_memory_id\x18\x02 \x01(\t\"F\n\x16ReadTombstonesResponse\x12,\n\x07targets\x18\x01 \x03(\x0b\x32\x1b.memoranda.v1.ErasureTarget\"\x9e\x01\n\x12PlanErasureRequest\x12&\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x16.memoranda.v1.OnBehalf\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12&\n\x07\x63\x61scade\x18\x04 \x01(\x0e\x32\x15.memoranda.v1.Cascade\x12\x13\n\x06run_id\x18\x05 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_run_id\"k\n\x0b\x45rasurePlan\x12(\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x19.memoranda.v1.LedgerEntry\x12#\n\x06owners\x18\x02 \x03(\x0b\x32\x13.memoranda.v1.Scope\x12\r\n\x05\x63ount\x18\x03 \x01(\x03\"i\n\x11PlanExpiryRequest\x12,\n\x06ledger\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerIdentity\x12&\n\x05holds\x18\x02 \x03(\x0b\x32\x17.memoranda.v1.HeldOwner\">\n\x12PlanExpiryResponse\x12(\n\x05plans\x18\x01 \x03(\x0b\x32\x19.memoranda.v1.ErasurePlan\"x\n\rErasureOrigin\x12\r\n\x05\x61\x63tor\x18\x01 \x01(\t\x12\x12\n\nactor_role\x18\x02 \x01(\t\x12$\n\x07subject\x18\x03 \x01(\x0b\x32\x13.memoranda.v1.Scope\x12\x13\n\x06run_id\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_run_id\"\x9a\x01\n\x13\x41pplyErasureRequest\x12,\n\x06ledger\x18\x01 \x01(\x0b\x32\x1c.memoranda.v1.LedgerIdentity\x12(\n\x05\x65ntry\x18\x02 \x01(\x0b\x32\x19.memoranda.v1.LedgerEntry\x12+\n\x06origin\x18\x03 \x01(\x0b\x32\x1b.memoranda.v1.ErasureOrigin\"\x87\x01\n\x14\x41pplyErasureResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x03\x12\x0c\n\x04kept\x18\x02 \x01(\x03\x12/\n\x06\x63hecks\x18\x03 \x03(\x0b\x32\x1f.memoranda.v1.Certificate.Check\x12\x14\n\x07problem\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_problem\";\n\x13GetTombstoneRequest\x12\x11\n\ttenant_id\x18\x01 \x01(\t\x12\x11\n\tmemory_id\x18\x02 \x01(\t\"L\n\tTombstone\x12+\n\x06target\x18\x01 \x01(\x0b\x32\x1b.memoranda.v1.ErasureTarget\x12\x12\n\nerasure_id\x18\x02 \x01(\t2\x80\x03\n\rLedgerService\x12W\n\nReadLedger\x12\x1f.memoranda.v1.ReadLedgerRequest\x1a .memoranda.v1.ReadLedgerResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12Z\n\x0b\x46indTargets\x12 .memoranda.v1.FindTargetsRequest\x1a!.memoranda.v1.FindTargetsResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12U\n\x0eKeepTombstones\x12#.memoranda.v1.KeepTombstonesRequest\x1a\x16.google.protobuf.Empty\"\x06\xd2\xf3\x18\x02\x18\x01\x12\x63\n\x0eReadTombstones\x12#.memoranda.v1.ReadTombstonesRequest\x1a$.memoranda.v1.ReadTombstonesResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x32\xf2\x02\n\x10RedactionService\x12R\n\x0bPlanErasure\x12 .memoranda.v1.PlanErasureRequest\x1a\x19.memoranda.v1.ErasurePlan\"\x06\xd2\xf3\x18\x02\x18\x01\x12W\n\nPlanExpiry\x12\x1f.memoranda.v1.PlanExpiryRequest\x1a .memoranda.v1.PlanExpiryResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12]\n\x0c\x41pplyErasure\x12!.memoranda.v1.ApplyErasureRequest\x1a\".memoranda.v1.ApplyErasureResponse\"\x06\xd2\xf3\x18\x02\x18\x01\x12R\n\x0cGetTombstone\x12!.memoranda.v1.GetTombstoneRequest\x1a\x17.memoranda.v1.Tombstone\"\x06\xd2\xf3\x18\x02\x18\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +39,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LEDGERSERVICE'].methods_by_name['ReadLedger']._loaded_options = None
   _globals['_LEDGERSERVICE'].methods_by_name['ReadLedger']._serialized_options = b'\322\363\030\002\030\001'
+  _globals['_LEDGERSERVICE'].methods_by_name['FindTargets']._loaded_options = None
+  _globals['_LEDGERSERVICE'].methods_by_name['FindTargets']._serialized_options = b'\322\363\030\002\030\001'
+  _globals['_LEDGERSERVICE'].methods_by_name['KeepTombstones']._loaded_options = None
+  _globals['_LEDGERSERVICE'].methods_by_name['KeepTombstones']._serialized_options = b'\322\363\030\002\030\001'
+  _globals['_LEDGERSERVICE'].methods_by_name['ReadTombstones']._loaded_options = None
+  _globals['_LEDGERSERVICE'].methods_by_name['ReadTombstones']._serialized_options = b'\322\363\030\002\030\001'
   _globals['_REDACTIONSERVICE'].methods_by_name['PlanErasure']._loaded_options = None
   _globals['_REDACTIONSERVICE'].methods_by_name['PlanErasure']._serialized_options = b'\322\363\030\002\030\001'
   _globals['_REDACTIONSERVICE'].methods_by_name['PlanExpiry']._loaded_options = None
@@ -46,42 +53,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REDACTIONSERVICE'].methods_by_name['ApplyErasure']._serialized_options = b'\322\363\030\002\030\001'
   _globals['_REDACTIONSERVICE'].methods_by_name['GetTombstone']._loaded_options = None
   _globals['_REDACTIONSERVICE'].methods_by_name['GetTombstone']._serialized_options = b'\322\363\030\002\030\001'
-  _globals['_LEDGERENTRY']._serialized_start=192
-  _globals['_LEDGERENTRY']._serialized_end=722
-  _globals['_LEDGERENTRY_PSEUDONYMS']._serialized_start=532
-  _globals['_LEDGERENTRY_PSEUDONYMS']._serialized_end=694
-  _globals['_ERASURETARGET']._serialized_start=724
-  _globals['_ERASURETARGET']._serialized_end=798
-  _globals['_HELDOWNER']._serialized_start=800
-  _globals['_HELDOWNER']._serialized_end=881
-  _globals['_LEDGERIDENTITY']._serialized_start=883
-  _globals['_LEDGERIDENTITY']._serialized_end=924
-  _globals['_LEDGERPOSITION']._serialized_start=926
-  _globals['_LEDGERPOSITION']._serialized_end=1029
-  _globals['_READLEDGERREQUEST']._serialized_start=1031
-  _globals['_READLEDGERREQUEST']._serialized_end=1113
-  _globals['_READLEDGERRESPONSE']._serialized_start=1116
-  _globals['_READLEDGERRESPONSE']._serialized_end=1292
-  _globals['_PLANERASUREREQUEST']._serialized_start=1295
-  _globals['_PLANERASUREREQUEST']._serialized_end=1453
-  _globals['_ERASUREPLAN']._serialized_start=1455
-  _globals['_ERASUREPLAN']._serialized_end=1562
-  _globals['_PLANEXPIRYREQUEST']._serialized_start=1564
-  _globals['_PLANEXPIRYREQUEST']._serialized_end=1669
-  _globals['_PLANEXPIRYRESPONSE']._serialized_start=1671
-  _globals['_PLANEXPIRYRESPONSE']._serialized_end=1733
-  _globals['_ERASUREORIGIN']._serialized_start=1735
-  _globals['_ERASUREORIGIN']._serialized_end=1855
-  _globals['_APPLYERASUREREQUEST']._serialized_start=1858
-  _globals['_APPLYERASUREREQUEST']._serialized_end=2012
-  _globals['_APPLYERASURERESPONSE']._serialized_start=2015
-  _globals['_APPLYERASURERESPONSE']._serialized_end=2150
-  _globals['_GETTOMBSTONEREQUEST']._serialized_start=2152
-  _globals['_GETTOMBSTONEREQUEST']._serialized_end=2211
-  _globals['_TOMBSTONE']._serialized_start=2213
-  _globals['_TOMBSTONE']._serialized_end=2289
-  _globals['_LEDGERSERVICE']._serialized_start=2291
-  _globals['_LEDGERSERVICE']._serialized_end=2395
-  _globals['_REDACTIONSERVICE']._serialized_start=2398
-  _globals['_REDACTIONSERVICE']._serialized_end=2768
+  _globals['_LEDGERENTRY']._serialized_start=221
+  _globals['_LEDGERENTRY']._serialized_end=751
+  _globals['_LEDGERENTRY_PSEUDONYMS']._serialized_start=561
+  _globals['_LEDGERENTRY_PSEUDONYMS']._serialized_end=723
+  _globals['_ERASURETARGET']._serialized_start=753
+  _globals['_ERASURETARGET']._serialized_end=827
+  _globals['_HELDOWNER']._serialized_start=829
+  _globals['_HELDOWNER']._serialized_end=910
+  _globals['_LEDGERIDENTITY']._serialized_start=912
+  _globals['_LEDGERIDENTITY']._serialized_end=953
+  _globals['_LEDGERPOSITION']._serialized_start=955
+  _globals['_LEDGERPOSITION']._serialized_end=1058
+  _globals['_READLEDGERREQUEST']._serialized_start=1060
+  _globals['_READLEDGERREQUEST']._serialized_end=1142
+  _globals['_READLEDGERRESPONSE']._serialized_start=1145
+  _globals['_READLEDGERRESPONSE']._serialized_end=1321
+  _globals['_FINDTARGETSREQUEST']._serialized_start=1323
+  _globals['_FINDTARGETSREQUEST']._serialized_end=1356
+  _globals['_FINDTARGETSRESPONSE']._serialized_start=1358
+  _globals['_FINDTARGETSRESPONSE']._serialized_end=1392
+  _globals['_KEEPTOMBSTONESREQUEST']._serialized_start=1394
+  _globals['_KEEPTOMBSTONESREQUEST']._serialized_end=1483
+  _globals['_READTOMBSTONESREQUEST']._serialized_start=1485
+  _globals['_READTOMBSTONESREQUEST']._serialized_end=1553
+  _globals['_READTOMBSTONESRESPONSE']._serialized_start=1555
+  _globals['_READTOMBSTONESRESPONSE']._serialized_end=1625
+  _globals['_PLANERASUREREQUEST']._serialized_start=1628
+  _globals['_PLANERASUREREQUEST']._serialized_end=1786
+  _globals['_ERASUREPLAN']._serialized_start=1788
+  _globals['_ERASUREPLAN']._serialized_end=1895
+  _globals['_PLANEXPIRYREQUEST']._serialized_start=1897
+  _globals['_PLANEXPIRYREQUEST']._serialized_end=2002
+  _globals['_PLANEXPIRYRESPONSE']._serialized_start=2004
+  _globals['_PLANEXPIRYRESPONSE']._serialized_end=2066
+  _globals['_ERASUREORIGIN']._serialized_start=2068
+  _globals['_ERASUREORIGIN']._serialized_end=2188
+  _globals['_APPLYERASUREREQUEST']._serialized_start=2191
+  _globals['_APPLYERASUREREQUEST']._serialized_end=2345
+  _globals['_APPLYERASURERESPONSE']._serialized_start=2348
+  _globals['_APPLYERASURERESPONSE']._serialized_end=2483
+  _globals['_GETTOMBSTONEREQUEST']._serialized_start=2485
+  _globals['_GETTOMBSTONEREQUEST']._serialized_end=2544
+  _globals['_TOMBSTONE']._serialized_start=2546
+  _globals['_TOMBSTONE']._serialized_end=2622
+  _globals['_LEDGERSERVICE']._serialized_start=2625
+  _globals['_LEDGERSERVICE']._serialized_end=3009
+  _globals['_REDACTIONSERVICE']._serialized_start=3012
+  _globals['_REDACTIONSERVICE']._serialized_end=3382
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from memoranda.v1 import ledger_pb2 as memoranda_dot_v1_dot_ledger__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -40,6 +41,21 @@ class LedgerServiceStub:
                 request_serializer=memoranda_dot_v1_dot_ledger__pb2.ReadLedgerRequest.SerializeToString,
                 response_deserializer=memoranda_dot_v1_dot_ledger__pb2.ReadLedgerResponse.FromString,
                 _registered_method=True)
+        self.FindTargets = channel.unary_unary(
+                '/memoranda.v1.LedgerService/FindTargets',
+                request_serializer=memoranda_dot_v1_dot_ledger__pb2.FindTargetsRequest.SerializeToString,
+                response_deserializer=memoranda_dot_v1_dot_ledger__pb2.FindTargetsResponse.FromString,
+                _registered_method=True)
+        self.KeepTombstones = channel.unary_unary(
+                '/memoranda.v1.LedgerService/KeepTombstones',
+                request_serializer=memoranda_dot_v1_dot_ledger__pb2.KeepTombstonesRequest.SerializeToString,
+                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                _registered_method=True)
+        self.ReadTombstones = channel.unary_unary(
+                '/memoranda.v1.LedgerService/ReadTombstones',
+                request_serializer=memoranda_dot_v1_dot_ledger__pb2.ReadTombstonesRequest.SerializeToString,
+                response_deserializer=memoranda_dot_v1_dot_ledger__pb2.ReadTombstonesResponse.FromString,
+                _registered_method=True)
 
 
 class LedgerServiceServicer:
@@ -53,6 +69,27 @@ class LedgerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindTargets(self, request, context):
+        """Say which of these memories an entry lists as its targets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def KeepTombstones(self, request, context):
+        """Keep a page of what an erasure in bulk took, because a restore rolls its tombstones back. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadTombstones(self, request, context):
+        """Read the next page of those.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LedgerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +97,21 @@ def add_LedgerServiceServicer_to_server(servicer, server):
                     servicer.ReadLedger,
                     request_deserializer=memoranda_dot_v1_dot_ledger__pb2.ReadLedgerRequest.FromString,
                     response_serializer=memoranda_dot_v1_dot_ledger__pb2.ReadLedgerResponse.SerializeToString,
+            ),
+            'FindTargets': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindTargets,
+                    request_deserializer=memoranda_dot_v1_dot_ledger__pb2.FindTargetsRequest.FromString,
+                    response_serializer=memoranda_dot_v1_dot_ledger__pb2.FindTargetsResponse.SerializeToString,
+            ),
+            'KeepTombstones': grpc.unary_unary_rpc_method_handler(
+                    servicer.KeepTombstones,
+                    request_deserializer=memoranda_dot_v1_dot_ledger__pb2.KeepTombstonesRequest.FromString,
+                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+            ),
+            'ReadTombstones': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadTombstones,
+                    request_deserializer=memoranda_dot_v1_dot_ledger__pb2.ReadTombstonesRequest.FromString,
+                    response_serializer=memoranda_dot_v1_dot_ledger__pb2.ReadTombstonesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +142,87 @@ class LedgerService:
             '/memoranda.v1.LedgerService/ReadLedger',
             memoranda_dot_v1_dot_ledger__pb2.ReadLedgerRequest.SerializeToString,
             memoranda_dot_v1_dot_ledger__pb2.ReadLedgerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindTargets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memoranda.v1.LedgerService/FindTargets',
+            memoranda_dot_v1_dot_ledger__pb2.FindTargetsRequest.SerializeToString,
+            memoranda_dot_v1_dot_ledger__pb2.FindTargetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def KeepTombstones(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memoranda.v1.LedgerService/KeepTombstones',
+            memoranda_dot_v1_dot_ledger__pb2.KeepTombstonesRequest.SerializeToString,
+            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadTombstones(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memoranda.v1.LedgerService/ReadTombstones',
+            memoranda_dot_v1_dot_ledger__pb2.ReadTombstonesRequest.SerializeToString,
+            memoranda_dot_v1_dot_ledger__pb2.ReadTombstonesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -138,7 +271,7 @@ class RedactionServiceServicer:
     """
 
     def PlanErasure(self, request, context):
-        """Authorise an erasure as its caller, and say what it would cover. Changes nothing.
+        """Authorise an erasure as its caller, and say what it would cover. Changes nothing that a caller can see.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -4,6 +4,7 @@ isort:skip_file
 Calls between the erasure service, which keeps the ledger, and the memory service, which carries it out."""
 
 from collections import abc as _abc
+from google.protobuf import empty_pb2 as _empty_pb2
 from grpc import aio as _aio
 from memoranda.v1 import ledger_pb2 as _ledger_pb2
 import abc as _abc_1
@@ -35,6 +36,12 @@ class LedgerServiceStub:
     def __new__(cls, channel: _aio.Channel) -> LedgerServiceAsyncStub: ...
     ReadLedger: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReadLedgerRequest, _ledger_pb2.ReadLedgerResponse]
     """Read on from a position. Refused if this ledger is not the one that the reader has followed."""
+    FindTargets: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.FindTargetsRequest, _ledger_pb2.FindTargetsResponse]
+    """Say which of these memories an entry lists as its targets."""
+    KeepTombstones: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.KeepTombstonesRequest, _empty_pb2.Empty]
+    """Keep a page of what an erasure in bulk took, because a restore rolls its tombstones back. Safe to repeat."""
+    ReadTombstones: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReadTombstonesRequest, _ledger_pb2.ReadTombstonesResponse]
+    """Read the next page of those."""
 
 @_typing.type_check_only
 class LedgerServiceAsyncStub(LedgerServiceStub):
@@ -43,6 +50,12 @@ class LedgerServiceAsyncStub(LedgerServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ReadLedger: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReadLedgerRequest, _ledger_pb2.ReadLedgerResponse]  # type: ignore[assignment]
     """Read on from a position. Refused if this ledger is not the one that the reader has followed."""
+    FindTargets: _aio.UnaryUnaryMultiCallable[_ledger_pb2.FindTargetsRequest, _ledger_pb2.FindTargetsResponse]  # type: ignore[assignment]
+    """Say which of these memories an entry lists as its targets."""
+    KeepTombstones: _aio.UnaryUnaryMultiCallable[_ledger_pb2.KeepTombstonesRequest, _empty_pb2.Empty]  # type: ignore[assignment]
+    """Keep a page of what an erasure in bulk took, because a restore rolls its tombstones back. Safe to repeat."""
+    ReadTombstones: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReadTombstonesRequest, _ledger_pb2.ReadTombstonesResponse]  # type: ignore[assignment]
+    """Read the next page of those."""
 
 class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Served by the erasure service."""
@@ -55,6 +68,30 @@ class LedgerServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_ledger_pb2.ReadLedgerResponse, _abc.Awaitable[_ledger_pb2.ReadLedgerResponse]]:
         """Read on from a position. Refused if this ledger is not the one that the reader has followed."""
 
+    @_abc_1.abstractmethod
+    def FindTargets(
+        self,
+        request: _ledger_pb2.FindTargetsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.FindTargetsResponse, _abc.Awaitable[_ledger_pb2.FindTargetsResponse]]:
+        """Say which of these memories an entry lists as its targets."""
+
+    @_abc_1.abstractmethod
+    def KeepTombstones(
+        self,
+        request: _ledger_pb2.KeepTombstonesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_empty_pb2.Empty, _abc.Awaitable[_empty_pb2.Empty]]:
+        """Keep a page of what an erasure in bulk took, because a restore rolls its tombstones back. Safe to repeat."""
+
+    @_abc_1.abstractmethod
+    def ReadTombstones(
+        self,
+        request: _ledger_pb2.ReadTombstonesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.ReadTombstonesResponse, _abc.Awaitable[_ledger_pb2.ReadTombstonesResponse]]:
+        """Read the next page of those."""
+
 def add_LedgerServiceServicer_to_server(servicer: LedgerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class RedactionServiceStub:
@@ -65,7 +102,7 @@ class RedactionServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RedactionServiceAsyncStub: ...
     PlanErasure: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.PlanErasureRequest, _ledger_pb2.ErasurePlan]
-    """Authorise an erasure as its caller, and say what it would cover. Changes nothing."""
+    """Authorise an erasure as its caller, and say what it would cover. Changes nothing that a caller can see."""
     PlanExpiry: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.PlanExpiryRequest, _ledger_pb2.PlanExpiryResponse]
     """Plan the erasure of some of what is past its expiry or its workspace's retention."""
     ApplyErasure: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ApplyErasureRequest, _ledger_pb2.ApplyErasureResponse]
@@ -79,7 +116,7 @@ class RedactionServiceAsyncStub(RedactionServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     PlanErasure: _aio.UnaryUnaryMultiCallable[_ledger_pb2.PlanErasureRequest, _ledger_pb2.ErasurePlan]  # type: ignore[assignment]
-    """Authorise an erasure as its caller, and say what it would cover. Changes nothing."""
+    """Authorise an erasure as its caller, and say what it would cover. Changes nothing that a caller can see."""
     PlanExpiry: _aio.UnaryUnaryMultiCallable[_ledger_pb2.PlanExpiryRequest, _ledger_pb2.PlanExpiryResponse]  # type: ignore[assignment]
     """Plan the erasure of some of what is past its expiry or its workspace's retention."""
     ApplyErasure: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ApplyErasureRequest, _ledger_pb2.ApplyErasureResponse]  # type: ignore[assignment]
@@ -96,7 +133,7 @@ class RedactionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ledger_pb2.PlanErasureRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ledger_pb2.ErasurePlan, _abc.Awaitable[_ledger_pb2.ErasurePlan]]:
-        """Authorise an erasure as its caller, and say what it would cover. Changes nothing."""
+        """Authorise an erasure as its caller, and say what it would cover. Changes nothing that a caller can see."""
 
     @_abc_1.abstractmethod
     def PlanExpiry(

@@ -9,7 +9,6 @@ from psycopg.types.json import Jsonb
 
 from memoranda.v1.ledger_pb2 import (
     ErasurePlan,
-    ErasureTarget,
     HeldOwner,
     LedgerEntry,
     LedgerIdentity,
@@ -19,6 +18,7 @@ from memoranda.v1.ledger_pb2 import (
 )
 from memoranda_common.access.caller import Caller
 from memoranda_common.access.pseudonyms import pseudonym
+from memoranda_common.erasure_targets import target_columns, targets_of
 from memoranda_common.errors import ApiError
 from memoranda_common.fields import id_text, optional, timestamp
 from memoranda_common.postgres import Database
@@ -65,7 +65,7 @@ class Order(NamedTuple):
             kind=self.kind,
             tenant_id=str(self.tenant_id),
             workspace_id=id_text(self.workspace_id),
-            targets=[ErasureTarget(memory_id=m, workspace_id=w, audience=a) for m, w, a in self.targets],
+            targets=targets_of(self.targets),
             flag_dependents=self.flag_dependents,
             pseudonyms=LedgerEntry.Pseudonyms(
                 application_id=id_text(self.application_pseudonym),
@@ -115,9 +115,7 @@ class Ledger:
         parameters = (
             Jsonb(draft),
             lease,
-            [target.memory_id for target in entry.targets],
-            [target.workspace_id for target in entry.targets],
-            [target.audience for target in entry.targets],
+            *target_columns(entry.targets),
             [owner.workspace_id for owner in plan.owners],
             [self.pseudonym(owner.workspace_id, optional(owner, "user_id")) for owner in plan.owners],
         )

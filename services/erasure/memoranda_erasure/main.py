@@ -14,6 +14,7 @@ from memoranda_common.rpc.idempotency import Idempotency
 from memoranda_common.rpc.service import Service
 from memoranda_common.telemetry import metrics
 from memoranda_common.workers import Worker
+from memoranda_erasure.erased import Erased
 from memoranda_erasure.erasing import Erasing
 from memoranda_erasure.holds import Holds
 from memoranda_erasure.jobs import Jobs
@@ -30,7 +31,7 @@ def build() -> Service:
     db = Database(settings.load(LedgerDatabase).ledger_url, "memoranda_erasure")
     ledger, redaction, authenticator = Ledger(db), Redaction(), Authenticator.through_memory_service()
     jobs, holds = Jobs(db, ledger, redaction), Holds(db, ledger)
-    status = Status(db, redaction, jobs)
+    status, erased = Status(db, redaction, jobs), Erased(db)
     erasing = Erasing(db, ledger, redaction, jobs, holds, status, authenticator)
 
     @asynccontextmanager
@@ -54,6 +55,9 @@ def build() -> Service:
             "ListHolds": holds.page,
             "DeleteHold": holds.lift,
             "ReadLedger": ledger.read,
+            "FindTargets": erased.find_targets,
+            "KeepTombstones": erased.keep_tombstones,
+            "ReadTombstones": erased.read_tombstones,
         },
         authenticator=authenticator,
         idempotency=Idempotency(db, {}),

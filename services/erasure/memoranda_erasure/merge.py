@@ -4,12 +4,13 @@ from typing import Any
 
 import psycopg
 
-_TABLES = ("entries", "targets", "holds")
+_TABLES = ("entries", "targets", "tombstones", "holds")
 _HOLD = "id, tenant_id, workspace_id, user_pseudonym, created_at, lifted_at"
 _MERGE = f"""
 delete from backup_entries b using erasure.entries e where e.id = b.id;
 select erasure.enter(row(b.*)::erasure.entries) from (select * from backup_entries order by number) b;
 insert into erasure.targets select * from backup_targets where entry_id in (select id from backup_entries);
+insert into erasure.tombstones table backup_tombstones on conflict do nothing;
 insert into erasure.holds ({_HOLD}) select {_HOLD} from backup_holds order by ordinal
 on conflict (id) do update set lifted_at = excluded.lifted_at where holds.lifted_at is null;"""
 

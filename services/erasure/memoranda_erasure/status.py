@@ -146,7 +146,7 @@ class Status:
         return None
 
     async def _in_memory_service(self, caller: Caller, memory_id: str) -> Tombstone | None:
-        """The ledger does not list the memories of an erasure in bulk."""
+        """An erasure in bulk has no targets, and its tombstones reach the ledger only as it ends."""
         request = GetTombstoneRequest(tenant_id=str(caller.tenant_id), memory_id=memory_id)
         try:
             return await call(self.redaction.stub.GetTombstone, request)

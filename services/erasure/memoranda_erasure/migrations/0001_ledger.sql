@@ -52,6 +52,15 @@ create table targets (
 );
 create index on targets (memory_id);
 
+-- What an erasure in bulk turned out to cover. A backup that is older than a memory has no other trace of it.
+create table tombstones (
+    entry_id uuid not null references entries,
+    memory_id uuid not null,
+    workspace_id uuid not null,
+    audience uuid not null,
+    primary key (entry_id, memory_id)
+);
+
 -- A lifted hold stays, because an entry that is replayed spares what was held when it was written.
 create table holds (
     id uuid primary key default gen_random_uuid(),

@@ -7,7 +7,7 @@ from memoranda.v1.ledger_pb2 import ApplyErasureRequest, ApplyErasureResponse
 from memoranda_common.access.caller import Caller
 from memoranda_common.errors import ApiError
 from memoranda_memory.app import App
-from memoranda_memory.erasure import batches, expiry, purging
+from memoranda_memory.erasure import batches, expiry, ledger, purging, tombstones
 from memoranda_memory.erasure.checks import check_stores
 from memoranda_memory.erasure.order import IN_BATCHES, Order, Progress
 from memoranda_memory.erasure.selection import Selection, selection_of
@@ -33,6 +33,9 @@ async def apply_erasure(app: App, _: Caller, request: ApplyErasureRequest) -> Ap
     reply = ApplyErasureResponse(erased=progress.erased, kept=progress.kept)
     if not progress.applied:
         return reply
+    if order.kind in IN_BATCHES:
+        async for page in tombstones.left_by(app.db, order):
+            await ledger.keep_tombstones(order.id, page)
     try:
         checks = await check_stores(app, order, selection)
     except ApiError as error:
@@ -50,6 +53,12 @@ async def apply_erasure(app: App, _: Caller, request: ApplyErasureRequest) -> Ap
 async def replay(app: App, order: Order) -> None:
     """Apply all of an entry, also while the database is not being served."""
     selection = await selection_of(app.db, order) if order.kind in IN_BATCHES else None
+    if order.kind in IN_BATCHES:  # first by id: the database may lack these memories, or know them otherwise
+        async for page in ledger.kept_tombstones(order.id):
+            listed = order.listing(page)
+            async with changing(app, order.actor) as journal:
+                erased = await batches.erase(journal, listed, selection, listed.target_ids)
+            await app.index.refresh(erased)
     while not (await _step(app, order, selection, replaying=True)).applied:
         pass
 

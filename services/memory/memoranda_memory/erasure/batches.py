@@ -53,11 +53,7 @@ async def erase_batch(
         return progress, []  # commit that at once
     at = {"at_workspace": progress.at_workspace, "at_ordinal": progress.at_ordinal}
     if rows := await db.rows(_NEXT.format(covered=selection.memories), selection.parameters | at):
-        ids = [memory_id for memory_id, _, _ in rows]
-        if order.kind == "subject":
-            ids = await _purge(journal, order, selection, ids)
-        else:  # every copy is in the workspace too, and its feed goes as a whole
-            await tombstones.bury(db, order, ids)
+        ids = await erase(journal, order, selection, [memory_id for memory_id, _, _ in rows])
         _, workspace_id, ordinal = rows[-1]
         return progress._replace(erased=progress.erased + len(ids), at_workspace=workspace_id, at_ordinal=ordinal), ids
     if await (_erase_runs(journal, selection) if order.kind == "subject" else _erase_belongings(db, selection)):
@@ -72,7 +68,11 @@ async def erase_batch(
     return progress._replace(applied=True, kept=kept), []
 
 
-async def _purge(journal: Journal, order: Order, selection: Selection, ids: list[UUID]) -> list[UUID]:
+async def erase(journal: Journal, order: Order, selection: Selection | None, ids: list[UUID]) -> list[UUID]:
+    """Returns the memories that went."""
+    if order.kind != "subject":  # every copy is in the workspace too, and its feed goes as a whole
+        await tombstones.bury(journal.app.db, order, ids)
+        return ids
     doubles = await doubles_of(journal.app.db, ids, merged=True)
     memories = await purging.lock(journal, [*ids, *(double.id for double in doubles)])
     await purging.purge(journal, order, memories, selection)

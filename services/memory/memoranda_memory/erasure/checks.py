@@ -10,14 +10,12 @@ from memoranda.v1.erasure_pb2 import Certificate
 from memoranda_common.fields import timestamp
 from memoranda_common.postgres import Database
 from memoranda_memory.app import App
+from memoranda_memory.erasure import tombstones
 from memoranda_memory.erasure.catalogue import Reference, references_to
 from memoranda_memory.erasure.order import Order
 from memoranda_memory.erasure.selection import WORKSPACES, Selection, each_workspace
 
 Check = Certificate.Check
-PAGE = 1000
-_ERASED = f"""
-select memory_id from memory.tombstones where erasure_id = %s and memory_id > %s order by memory_id limit {PAGE}"""
 _holders: TTLCache[str, list[Reference]] = TTLCache(1, 60)  # a rolling upgrade may add a table
 
 
@@ -30,11 +28,10 @@ async def check_stores(app: App, order: Order, selection: Selection | None) -> l
         holders = [Reference("memory.memories", "id"), *await references_to(db, "memory.memories")]
         _holders["memories"] = holders
     rows = points = 0
-    ids = order.target_ids or await db.column(_ERASED, (order.id, UUID(int=0)))
-    while ids:
+    async for page in tombstones.left_by(db, order):
+        ids = [UUID(target.memory_id) for target in page]
         rows += await _count(db, holders, "%(ids)s", {"ids": ids})
         points += await _points_left(app, ids)
-        ids = [] if order.target_ids else await db.column(_ERASED, (order.id, ids[-1]))
     checks = [
         _check("postgres", f"rows of the erased memories, in {_tables(holders)}", rows),
         _check("qdrant", "points of the erased memories, in every collection", points),

@@ -34,6 +34,11 @@ union all
 (select 'retention', w.tenant_id, w.id, r.user_id, null, w.cutoff from w, lateral
     (select user_id from memory.runs r where workspace_id = w.id and created_at <= w.cutoff and {_UNHELD}
      and {_IS_EMPTY} limit 1) r limit {AT_ONCE})"""
+# A repeat from now on is a new memory. One that came just before has made its memory young again.
+_GIVE_UP = f"""
+with due as (update memory.memories m set fingerprint = null
+             where id = any(%s) and received_at <= coalesce(%s, received_at) returning {COLUMNS})
+select * from due order by id"""
 _OLD_RUNS = f"select run_key, user_id from memory.runs r where workspace_id = %s and created_at <= %s and {_IS_EMPTY}"
 
 
@@ -77,9 +82,7 @@ async def _due(db: Database, held: Held) -> list[_Due]:
 
 async def _plan(db: Database, group: list[_Due]) -> ErasurePlan:
     first, ids = group[0], [due.memory_id for due in group if due.memory_id]
-    memories = await db.records(
-        Memory, f"select {COLUMNS} from memory.memories m where id = any(%s) order by id", [ids]
-    )
+    memories = await db.records(Memory, _GIVE_UP, (ids, first.cutoff))
     if first.kind == "expiry":  # a merged restatement has its own time, and is valid again until then
         memories += await doubles_of(db, ids, merged=False)
     if memories:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import grpc
 
 from memoranda.v1.ledger_pb2 import LedgerEntry, LedgerPosition, ReadLedgerRequest, ReadLedgerResponse
-from memoranda.v1.ledger_pb2_grpc import LedgerServiceStub
 from memoranda_common.errors import ApiError, Contention
 from memoranda_common.fields import optional
-from memoranda_common.rpc.channels import DEADLINE, channel_to, internal_metadata
 from memoranda_common.workers import Worker, working
 from memoranda_memory.app import App
+from memoranda_memory.erasure import ledger
 from memoranda_memory.erasure.applying import replay
 from memoranda_memory.erasure.order import IN_BATCHES, Order
 
@@ -64,7 +63,6 @@ class Follower:
     def __init__(self, app: App) -> None:
         self._app = app
         self._db = app.db
-        self._ledger = LedgerServiceStub(channel_to("erasure"))
         self._caught_up = asyncio.Event()
         self._read_at = 0.0
         self._reopened_for: str | None = None
@@ -122,11 +120,8 @@ class Follower:
         after = LedgerPosition(
             ledger_id=state.ledger_id or "", number=state.number, entry_id=state.entry_id, digest=state.digest
         )
-        request = ReadLedgerRequest(after=after, open_ids=state.open_ids)
         try:
-            return await self._ledger.ReadLedger(
-                request, metadata=internal_metadata(), timeout=DEADLINE, wait_for_ready=True
-            )
+            return await ledger.read(ReadLedgerRequest(after=after, open_ids=state.open_ids))
         except grpc.aio.AioRpcError as failure:
             error = ApiError.from_rpc(failure)
         if error.code == "blocked" and state.serving:

@@ -1,11 +1,12 @@
 """A ledger entry that is being carried out."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
-from memoranda.v1.ledger_pb2 import ErasureOrigin, LedgerEntry, LedgerIdentity
+from memoranda.v1.ledger_pb2 import ErasureOrigin, ErasureTarget, LedgerEntry, LedgerIdentity
 from memoranda_common.access.caller import SYSTEM, Actor
 from memoranda_common.access.pseudonyms import Held
 from memoranda_common.fields import optional_id
@@ -46,6 +47,12 @@ class Order:
     @property
     def actor(self) -> Actor:
         return Actor(self.origin.actor, self.origin.actor_role) if self.origin and self.origin.actor else SYSTEM
+
+    def listing(self, targets: Sequence[ErasureTarget]) -> "Order":
+        """The same order, as if its entry had named these memories."""
+        entry = LedgerEntry(targets=targets)
+        entry.MergeFrom(self.entry)
+        return replace(self, entry=entry)
 
 
 class Progress(NamedTuple):

@@ -1,5 +1,6 @@
 """What an erasure would cover, and whether its caller may ask for it."""
 
+import asyncio
 from collections.abc import Sequence
 from uuid import UUID
 
@@ -34,6 +35,16 @@ with recursive double (id) as (
 )
 select {COLUMNS} from memory.memories m
 where m.id = any(array(select id from double except select unnest(%(ids)s::uuid[])))"""
+
+# Not flushed: after a crash of Postgres, every recorded delete is applied before anything is served.
+_MARK = """
+update memory.memories set delete_was_planned = true where id = any(%s) and fingerprint is not null
+returning set_config('synchronous_commit', 'off', true)"""
+# The transactions that may have given a row its time, and have not committed it. Asking stalls nobody.
+_WRITERS = """
+select virtualtransaction from pg_locks
+where database = (select oid from pg_database where datname = current_database()) and mode = 'RowExclusiveLock'
+  and relation in (to_regclass('memory.memories'), to_regclass('memory.runs'))"""
 
 _EXISTS = {
     "key": "select from memory.keys where id = %(id)s and tenant_id = %(tenant)s",
@@ -86,6 +97,7 @@ async def _plan_delete(db: Database, caller: Caller, request: PlanErasureRequest
         dependents = await db.records(Memory, _REACHED_DEPENDENTS, parameters)
         memories += [dependent for dependent in dependents if ownership.may_change(caller, dependent)]
     memories += await doubles_of(db, [memory.id for memory in memories], merged=True)
+    await db.execute(_MARK, ([memory.id for memory in memories],))
     plan = plan_of("memory", memories)
     plan.entry.flag_dependents = request.cascade in (CASCADE_TRUE, CASCADE_ERASE)
     return plan
@@ -93,6 +105,7 @@ async def _plan_delete(db: Database, caller: Caller, request: PlanErasureRequest
 
 async def _plan_subject(db: Database, caller: Caller, run_id: str | None) -> ErasurePlan:
     cutoff = await db.value("select clock_timestamp() where memory.reconciled()")
+    await _await_writes_under_way(db)  # the cut-off covers them, so the holds must be checked against their owners
     names = {column: name for column, name in {**caller.subject._asdict(), "run_id": run_id}.items() if name}
     selection = Selection(caller.tenant_id, caller.workspace_id, names, cutoff)
     query = f"""
@@ -111,3 +124,10 @@ async def _plan_subject(db: Database, caller: Caller, run_id: str | None) -> Era
         owners=[Scope(workspace_id=str(workspace_id), user_id=user_id) for workspace_id, user_id, _ in owners],
         count=sum(count for _, _, count in owners),
     )
+
+
+async def _await_writes_under_way(db: Database) -> None:
+    writers = set(await db.column(_WRITERS))
+    while writers:
+        await asyncio.sleep(0.01)
+        writers.intersection_update(await db.column(_WRITERS))

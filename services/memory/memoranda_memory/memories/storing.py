@@ -12,6 +12,7 @@ from memoranda_common import json_objects
 from memoranda_common.access.visibility import audience, keyed_id
 from memoranda_common.errors import not_found
 from memoranda_memory.entities.names import names_in
+from memoranda_memory.erasure import ledger
 from memoranda_memory.memories.drafts import Draft, Place
 from memoranda_memory.memories.journal import Journal, as_json, lifecycle
 from memoranda_memory.memories.pacing import paced
@@ -30,7 +31,8 @@ _INSERT = f"""
 insert into memory.memories as m ({_WRITTEN})
 select {_WRITTEN} from json_populate_recordset(null::memory.memories, %(rows)s::json) where {_WORKSPACE_IS_OPEN}
 on conflict (fingerprint) where fingerprint is not null do update set received_at = clock_timestamp()
-returning m.fingerprint, {COLUMNS}"""
+returning coalesce(m.fingerprint, m.id), m.delete_was_planned, {COLUMNS}"""
+_RELEASE_FINGERPRINTS = "update memory.memories set fingerprint = null where id = any(%s)"
 _OPEN_RUNS = f"""
 insert into memory.runs as run (run_key, workspace_id, application_id, agent_id, user_id, run_id, entries)
 select run_key, %(workspace)s, application_id, agent_id, user_id, run_id, entries
@@ -163,7 +165,13 @@ async def insert_rows(journal: Journal, place: Place, rows: Sequence[dict[str, A
     inserted = await journal.app.db.rows(_INSERT, {"rows": as_json(rows), "workspace": place.workspace_id})
     if not inserted:
         raise not_found("workspace")
-    return {row[0] or row[1]: Memory._make(row[1:]) for row in inserted}
+    memories = {row[0]: Memory._make(row[2:]) for row in inserted}
+    in_doubt = {memories[identity].id: identity for identity, delete_was_planned, *_ in inserted if delete_was_planned}
+    if in_doubt and (doomed := await ledger.targets_among(list(in_doubt))):  # a repeat must not go down with these
+        await journal.app.db.execute(_RELEASE_FINGERPRINTS, (doomed,))
+        released = {in_doubt[memory_id] for memory_id in doomed}
+        memories |= await insert_rows(journal, place, [row for row in rows if row["fingerprint"] in released])
+    return memories
 
 
 async def take_positions(journal: Journal, place: Place, memories: Sequence[Memory]) -> dict[UUID, int]:

@@ -47,6 +47,7 @@ create table memories (
     entities text[] not null,
     entry_id uuid,  -- the entry that it was promoted from
     fingerprint uuid,  -- keyed hash of the write, until the memory changes
+    delete_was_planned boolean not null default false,  -- only the ledger knows whether it was recorded too
     received_at timestamptz not null default clock_timestamp(),  -- what erasure and retention go by
     own_valid_to timestamptz,  -- valid_to as written, which a restoration brings back
     supersession_reason text,  -- requested, merged or consolidated
