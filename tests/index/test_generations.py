@@ -163,6 +163,30 @@ async def test_postgres_restored_under_a_running_service(either_store, site, app
         assert await index.count(ids(later)) == 0
 
 
+async def test_a_verdict_that_a_restore_overtook_does_not_resume_searches(site, apples):
+    await site.back_up()
+    async with site.index() as index:
+        await site.delete(apples[0])
+        await swept(index)
+        upkeep, resumed = index._upkeep, asyncio.Future()
+        judge, catch_up = upkeep._judge, upkeep._catch_up
+
+        async def catch_up_after_a_restore():
+            upkeep._catch_up = catch_up
+            await site.restore()
+            await upkeep.reconcile()
+            await catch_up()
+
+        async def judge_overtaken():
+            upkeep._judge, upkeep._catch_up = judge, catch_up_after_a_restore
+            await judge()
+            resumed.set_result(upkeep.searchable.is_set())
+
+        upkeep._judge = judge_overtaken
+        assert not await resumed
+        assert await holding(index, "apple") == set(ids(apples))
+
+
 async def test_a_restart_of_postgres_does_not_stop_searches(site, apples, building):
     async with site.index() as index:
         building.clear()

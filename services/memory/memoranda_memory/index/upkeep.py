@@ -32,6 +32,7 @@ class Upkeep:
         self._generations = generations
         self._writer = writer
         self._adopted = False
+        self._restores = 0
         self._serving: str | None = None
         self._distrust_owed = not store.durable_writes
         self.worker = Worker("the vector index", self._step, HURRIED_SECONDS)
@@ -62,6 +63,7 @@ class Upkeep:
     async def reconcile(self) -> None:
         await self._generations.check_again()
         self._adopted = False
+        self._restores += 1
         self.fell_behind("the vector index is being checked against the database")
 
     async def finish(self) -> None:
@@ -97,6 +99,7 @@ class Upkeep:
             yield await cursor.fetchone() == (True,)
 
     async def _judge(self) -> None:
+        restores = self._restores  # one that is announced meanwhile voids what was read before it
         live = (await self._generations.load())[:1]
         if live and not await self._agreed(live):
             live = (await self._generations.load())[:1]  # another replica may have moved the mark just then
@@ -107,7 +110,7 @@ class Upkeep:
             self._serving = live[0].row.name
             self.fell_behind("the vector index is catching up")
         await self._catch_up()
-        if not self.behind:
+        if not self.behind and restores == self._restores:
             self.searchable.set()
 
     async def _catch_up(self) -> None:
