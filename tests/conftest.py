@@ -1,6 +1,8 @@
 from contextlib import ExitStack
 
 import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from memoranda_cli.stack.folder import DataFolder
 from memoranda_cli.stack.postgres import running_alone
@@ -8,11 +10,27 @@ from tests.support.residue import marker
 from tests.support.servers import NatsServer
 from tests.support.stack import Stack, temporary_stack
 
+settings.register_profile(
+    "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_examples_in_any_order():
+    """Hypothesis also draws constants from the modules imported so far, which differ with the tests that ran before."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(providers, "is_local_module_file", lambda path: False)
+        yield
+
 
 @pytest.fixture(scope="session")
 def stack():
     """The stack that most tests share. They keep apart by workspace, and must not stop any of it."""
-    with temporary_stack(MEMORANDA_WEBHOOK_ALLOW_NETWORKS="127.0.0.1/32") as shared:
+    with temporary_stack(
+        MEMORANDA_WEBHOOK_ALLOW_NETWORKS="127.0.0.1/32",
+        MEMORANDA_CONSOLIDATION_DELAY_SECONDS="86400",  # or it would set in during a slow run, and not in a quick one
+    ) as shared:
         yield shared
 
 

@@ -13,11 +13,13 @@ from memoranda_common.errors import ApiError
 from memoranda_common.rpc.annotations import all_services, operation_of
 from memoranda_gateway.mcp.tools import TOOLS
 from memoranda_gateway.services import Rpc
+from tests.support.residue import marker
 from tests.support.stack import free_port
 
 CAPABILITIES = ("read", "write", "delete", "share", "promote", "curate")
 METHODS = {method.name: method for service in all_services() for method in service.methods}
 PUBLIC = {name for name, method in METHODS.items() if not operation_of(method).internal}
+CLOSED_PORT = free_port()
 MEMORY, RUN = {"id": "$memory"}, {"runId": "run"}
 
 # What each method needs, and a request that succeeds for one who has it. The scope is added where there is one.
@@ -106,7 +108,7 @@ class World:
         self.ana = ana = admin.within(userId="ana")
         memory, other = (ana.add(f"The refund window is {days} days", type="correction") for days in (14, 30))
         admin.post("/v1/memory/consolidate")
-        url = f"http://127.0.0.1:{free_port()}/"
+        url = f"http://127.0.0.1:{CLOSED_PORT}/{marker()}"
         self.ids = {
             "tenant": tenant["id"],
             "workspace": admin.scope["workspaceId"],

@@ -127,3 +127,10 @@ def _define(http, kind):
     }
     definition = {"metadata": {"name": f"{plural}.{group}"}, "spec": spec}
     http.post("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", json=definition).raise_for_status()
+    eventually(lambda: _is_discovered(http, plural))
+
+
+def _is_discovered(http, plural):
+    """Helm knows a kind only once the server lists it."""
+    aggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+    return f'"{plural}"' in http.get("/apis", headers={"Accept": aggregated}).text

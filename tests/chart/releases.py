@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import httpx
 
 from memoranda_cli.stack.postgres import program
+from memoranda_memory.index.embedding.model_files import ensure_model
 from tests.chart.certificates import Authority
 from tests.chart.helm import CHART, PRODUCTION, SERVICES, finished, of_kind, pod_of
 from tests.chart.node import Node, Pod
@@ -48,6 +49,7 @@ def created(namespace, kind):
 
 def install(node, *values, start_stores=lambda: None):
     """`helm install --wait`. The stores come last, as they may in a cluster."""
+    ensure_model()  # which the image holds, so the pods may not download it
     helm = node.namespace.start_helm("install", "memoranda", CHART, *WAIT, values=values)
     with helm, ExitStack() as cleanup:
         cleanup.callback(helm.kill)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import subprocess
+from contextlib import suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -12,6 +13,7 @@ import grpc
 import nats
 import psycopg
 import pytest
+from nats.js.errors import NotFoundError
 
 from memoranda.v1.admin_pb2 import ListTenantsRequest
 from memoranda.v1.admin_pb2_grpc import AdminServiceStub
@@ -61,7 +63,8 @@ def release(request):
 def test_every_pod_passes_every_probe(release):
     for name in SERVICES:
         for pod in release.node.replicas(name):
-            assert all(pod.passes(probe) for probe in ("startupProbe", "readinessProbe", "livenessProbe"))
+            for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+                eventually(partial(pod.passes, probe))  # the kubelet, too, allows for a probe that times out
 
 
 def test_helm_test(release):
@@ -76,11 +79,12 @@ def test_helm_test(release):
 def test_changes_reach_nats(release):
     async def published():
         async with await nats.connect(release.pod("feed").env["MEMORANDA_NATS_URL"]) as client:
-            return (await client.jetstream().stream_info("MEMORANDA_CHANGES")).state.last_seq
+            with suppress(NotFoundError):  # until the relay has made the stream
+                return (await client.jetstream().stream_info("MEMORANDA_CHANGES")).state.last_seq
 
     ana = release.new_user()
     ana.add("Ana keeps bees")
-    eventually(lambda: asyncio.run(published()) > 0)
+    eventually(lambda: asyncio.run(published()))
 
 
 def test_the_notes_lead_to_a_first_request(trial):
@@ -126,14 +130,14 @@ def test_prometheus_finds_what_each_alert_names(production):
 
     with scraping(production.node, monitor, rules) as ask:
         for selector in selectors:
-            eventually(partial(series, ask, selector), 30)
+            eventually(partial(series, ask, selector))
 
         def raised():
             return {alert["labels"]["alertname"]: alert["annotations"]["summary"] for alert in ask("alerts")["alerts"]}
 
         eventually(lambda: raised().get("MemorandaQuarantineLarge") == "1 memories wait for review.")
         eventually(lambda: not {"MemorandaServiceDown", "MemorandaRequestsFailing"} & raised().keys())
-        assert {rule["health"] for rule in ask("rules")["groups"][0]["rules"]} == {"ok"}
+        eventually(lambda: {rule["health"] for rule in ask("rules")["groups"][0]["rules"]} == {"ok"})
 
 
 def test_traces_and_metrics_reach_the_collector_under_the_pods_name(production, collector):

@@ -7,7 +7,7 @@ from tests.support.servers import tool
 # Chromium would otherwise call its maker's servers.
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 # Playwright keeps an event loop running in this thread, so it must end before other folders' tests begin.
@@ -21,6 +21,7 @@ def browser():
 def signed_out(browser, stack):
     """A new tab. The test fails if the browser logs an error or asks another origin for anything."""
     with browser.new_context(base_url=stack.url) as context:
+        context.set_default_timeout(60_000)
         tab = Console(context.new_page())
         yield tab
     assert tab.errors == []

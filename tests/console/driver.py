@@ -46,14 +46,19 @@ class Console:
             })""",
             path,
         )
-        expect(self.main).to_have_attribute("aria-busy", "false")
+        self.settle()
 
     def view_as(self, user):
         self.page.get_by_label("View as user").fill(user)
         self.page.keyboard.press("Enter")
+        self.settle()
+
+    def settle(self):
+        """Wait for the page's content. A click is lost if its target is replaced between press and release."""
         expect(self.main).to_have_attribute("aria-busy", "false")
 
     def click(self, name):
+        self.settle()
         self.main.get_by_role("button", name=name, exact=True).first.click()
 
     def confirm(self, name):

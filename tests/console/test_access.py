@@ -18,6 +18,7 @@ def endpoint():
 def take_secret(console):
     secret = console.dialog.locator(".secret").inner_text()
     console.confirm("Done")
+    console.settle()
     expect(console.page.locator("body")).not_to_contain_text(secret)
     return secret
 

@@ -12,11 +12,10 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
-import psutil
 import psycopg
 
 from tests.faults.load import Load
-from tests.support.stack import SERVICES, Stack, temporary_stack
+from tests.support.stack import Stack, temporary_stack
 from tests.support.waiting import eventually
 
 POOL_SIZE = 4
@@ -74,6 +73,12 @@ def _end(name: str, how: signal.Signals, rig: Rig) -> None:
         eventually(lambda: psycopg.pq.PGconn.ping(url) == psycopg.pq.Ping.OK, 120)
 
 
+def _kill_until_missed(name: str, rig: Rig) -> None:
+    """A quick restart could fall between two of the load's requests."""
+    with rig.stack.down(name):
+        rig.load.await_refusal()
+
+
 def _fill_pool(rig: Rig) -> None:
     reader = rig.load.app.within(userId="reader")
     with ThreadPoolExecutor(2 * POOL_SIZE) as pool, rig.stack.database() as database, database.transaction():
@@ -85,15 +90,8 @@ def _fill_pool(rig: Rig) -> None:
 
 
 def _delete_index_folder(rig: Rig) -> None:
-    assert rig.stack.supervisor
-    memory, supervisor = rig.stack.process("memory"), psutil.Process(rig.stack.supervisor.pid)
-    supervisor.suspend()
-    try:
-        memory.kill()
-        eventually(lambda: memory.status() == psutil.STATUS_ZOMBIE)
+    with rig.stack.down("memory"):
         shutil.rmtree(rig.stack.data_dir / "index")
-    finally:
-        supervisor.resume()
 
 
 def _cut_qdrant(rig: Rig, wipe: bool = False) -> None:
@@ -113,7 +111,9 @@ class Fault(NamedTuple):
 
 
 FAULTS = {
-    **{f"kill -9 {name}": Fault(partial(_end, name, signal.SIGKILL), name == "gateway") for name in SERVICES},
+    **{f"kill -9 {name}": Fault(partial(_kill_until_missed, name)) for name in ("memory", "erasure", "feed")},
+    "kill -9 evals": Fault(partial(_end, "evals", signal.SIGKILL)),
+    "kill -9 gateway": Fault(partial(_end, "gateway", signal.SIGKILL), closes_port=True),
     "SIGTERM memory": Fault(partial(_end, "memory", signal.SIGTERM)),
     "Postgres restarted": Fault(partial(_end, "postgres", signal.SIGINT)),
     "kill -9 Postgres": Fault(partial(_end, "postgres", signal.SIGKILL)),

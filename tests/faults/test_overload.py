@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -17,7 +18,6 @@ from memoranda_gateway.rest.large_bodies import LARGE_BODY
 from memoranda_gateway.services import MAX_CALLS
 from tests.gateway.processes import send_raw, status_of
 from tests.gateway.test_resilience import answered, head
-from tests.support.stack import free_port
 from tests.support.waiting import eventually
 
 COSTLY = {"content": "a", "metadata": {"a": [[]] * 1_000_000}}
@@ -97,12 +97,12 @@ def test_slow_headers_are_cut_off_and_a_slow_answer_is_not(monkeypatch, answered
 
     async def talk():
         config = uvicorn.Config(slow_app, ws="none", log_config=None, timeout_keep_alive=600)
-        state, port = uvicorn.server.ServerState(), free_port()
+        state, listener = uvicorn.server.ServerState(), socket.create_server(("127.0.0.1", 0))
+        reader, writer = await asyncio.open_connection(*listener.getsockname())
+        writer.write(answered_first)  # before the server accepts, so that it is never late
         loop = asyncio.get_running_loop()
-        async with await loop.create_server(lambda: connections.HttpProtocol(config, state, {}), "127.0.0.1", port):
-            reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        async with await loop.create_server(lambda: connections.HttpProtocol(config, state, {}), sock=listener):
             if answered_first:
-                writer.write(answered_first)
                 assert b" 204 " in await reader.readuntil(b"\r\n\r\n")
             dripping = asyncio.create_task(drip(writer))
             with suppress(ConnectionError):

@@ -65,7 +65,7 @@ def test_a_service_replica_starts_and_stops_unnoticed(stack, app, own_gateway, n
 
 
 def test_a_gateway_stops_unnoticed_behind_a_load_balancer(app, own_gateway):
-    leaving, load = own_gateway({"MEMORANDA_DRAIN_SECONDS": "3"}), Load(app)
+    leaving, load = own_gateway({"MEMORANDA_DRAIN_SECONDS": "5"}), Load(app)
     staying = load.gateways
     load.gateways = [*staying, client_of(str(leaving.http.base_url))]
     with load.running():

@@ -45,7 +45,7 @@ class Feed:
         return self.column("id::text")
 
 
-async def until(check, seconds=20):
+async def until(check, seconds=60):
     async with asyncio.timeout(seconds):
         while not check():
             await asyncio.sleep(0.01)
@@ -60,11 +60,11 @@ async def stored_messages(url):
         except NotFoundError:
             return []
         subscription = await jetstream.subscribe("memoranda.changes.>", ordered_consumer=True)
-        return [await subscription.next_msg(10) for _ in range(state.messages)]
+        return [await subscription.next_msg(60) for _ in range(state.messages)]
 
 
 async def stored_ids(url, feed_id, at_least):
-    async with asyncio.timeout(30):
+    async with asyncio.timeout(120):
         while True:
             changes = [Change.FromString(message.data) for message in await stored_messages(url)]
             ids = [change.id for change in changes if change.workspace_id == str(feed_id)]

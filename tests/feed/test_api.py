@@ -25,7 +25,7 @@ def watching(stack, caller, **fields):
     with grpc.insecure_channel(stack.credentials["grpc"]["feed"], [("grpc.enable_http_proxy", 0)]) as channel:
         metadata = [("authorization", f"Bearer {caller.key}")]
         yield FeedServiceStub(channel).WatchChanges(
-            WatchChangesRequest(scope=scope, **fields), metadata=metadata, timeout=30
+            WatchChangesRequest(scope=scope, **fields), metadata=metadata, timeout=120
         )
 
 

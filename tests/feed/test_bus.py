@@ -6,7 +6,6 @@ from uuid import uuid4
 import pytest
 
 from memoranda.v1.feed_pb2 import CHANGE_ACTION_CREATE, Change
-from memoranda_feed.relay import jetstream
 from memoranda_feed.relay.bus import Event
 
 pytestmark = pytest.mark.anyio
@@ -23,7 +22,7 @@ async def take(bus, count):
     async def keep(events):
         taken.extend(events)
 
-    async with asyncio.timeout(20):
+    async with asyncio.timeout(60):
         while len(taken) < count:
             await bus.consume(keep)
     return taken
@@ -54,11 +53,10 @@ async def test_the_position_follows_what_was_published(bus):
     assert await bus.open() == (before.incarnation, sequences[-1])
 
 
-async def test_events_come_again_after_their_handler_fails(bus, monkeypatch):
+async def test_events_come_again_after_their_handler_fails(bus):
     async def fail(events):
         raise LookupError
 
-    monkeypatch.setattr(jetstream, "WAIT_SECONDS", 1)
     await bus.open()
     await bus.publish(sent := event(1))
     with pytest.raises(LookupError):

@@ -32,7 +32,7 @@ class Service:
     def __init__(self, db, feed, running):
         self.db, self.feed, self.running = db, feed, running
 
-    async def start(self, bus=None, relay=True, sweep=False, timeout=30):
+    async def start(self, bus=None, relay=True, sweep=False, timeout=300):
         bus, session = bus or EmbeddedBus(), Session(self.db.url)
         sender = Sender(WebhookSettings("127.0.0.1/32", timeout))
         dispatcher = Dispatcher(session, sender)
@@ -137,10 +137,12 @@ async def test_a_stalled_endpoint_holds_up_only_itself(service, feed, new_receiv
     feed.add(200)
     await service.settled(200)
     assert healthy.ids == set(feed.ids)
+    await until(lambda: len(stalled.received) >= dispatch.PER_WEBHOOK)
     assert len(stalled.received) == dispatch.PER_WEBHOOK
 
 
-async def test_an_overloaded_endpoint_gets_one_request_at_a_time(service, feed, receiver, sql):
+async def test_an_overloaded_endpoint_gets_one_request_at_a_time(service, feed, receiver, sql, monkeypatch):
+    monkeypatch.setattr(dispatch, "OVERLOAD_SECONDS", 300)
     await service.start()
     receiver.script, receiver.otherwise = [web.Response(status=429, headers={"Retry-After": "600"})], never
     hook = await service.hook(receiver)

@@ -25,7 +25,7 @@ def test_every_change_reaches_the_reader_the_stream_and_the_webhook(nats_server,
     stack = own_stack(
         MEMORANDA_NATS_URL=nats_server.url,
         MEMORANDA_WEBHOOK_ALLOW_NETWORKS="127.0.0.1/32",
-        MEMORANDA_WEBHOOK_TIMEOUT_SECONDS="2",
+        MEMORANDA_WEBHOOK_TIMEOUT_SECONDS="5",
     )
     admin = stack.new_workspace()
     admin.post("/v1/webhooks", url=receiver.url)

@@ -98,6 +98,7 @@ def test_no_row_commits_ahead_of_an_earlier_one(feed, sql, feed_url):
         sql.execute("set lock_timeout = '50ms'")
         with pytest.raises(psycopg.errors.LockNotAvailable):
             feed.add()
+        sql.execute("set lock_timeout = '30s'")  # autovacuum may hold a lock for a moment
         Feed(sql, feed.tenant).add()
 
 

@@ -46,7 +46,8 @@ class Relay:
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.flowing = threading.Event()  # while it is clear, the service's replies wait
         self.flowing.set()
-        self.bytes_left = float("inf")  # of replies, before the link is cut
+        self.bytes_left = float("inf")  # of replies, before the link stalls
+        self.cut = threading.Event()  # ends a link that has no bytes left
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -54,6 +55,7 @@ class Relay:
 
     def __exit__(self, *error):
         self.flowing.set()
+        self.cut.set()
         self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
 
@@ -71,6 +73,7 @@ class Relay:
                     self.flowing.wait()
                     self.bytes_left -= len(data)
                     if self.bytes_left < 0:
+                        self.cut.wait()
                         break
                 sink.sendall(data)
         with suppress(OSError):

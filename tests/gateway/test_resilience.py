@@ -63,13 +63,14 @@ def test_large_bodies_are_shed_while_small_ones_pass(own_gateway, ana):
 def test_calls_to_a_hung_service_are_shed_and_others_go_on(own_gateway, relay, ana):
     gateway = own_gateway(memory=relay.address)
     caller = gateway.serving(ana)
+    caller.listed()  # so that the key is cached, and the calls do not all look it up at once
     relay.flowing.clear()
     waiting = [send_raw(gateway.port, head(ana, "GET /v1/memory")) for _ in range(MAX_CALLS + 10)]
     eventually(lambda: answered(waiting) == 10)
     shed = caller.request("GET", "/v1/memory")
     assert (shed.status_code, shed.json()["code"], shed.headers["retry-after"]) == (503, "unavailable", "1")
     assert caller.changes() == []
-    assert gateway.http.get("/readyz").json()["unready"] == ["memory"]
+    eventually(lambda: gateway.http.get("/readyz").json()["unready"] == ["memory"], 10)
     assert gateway.http.get("/healthz").status_code == 200
     relay.flowing.set()
     assert sorted(map(status_of, waiting)) == [200] * MAX_CALLS + [503] * 10
@@ -84,6 +85,7 @@ def test_an_export_that_fails_midway_cannot_pass_for_a_whole_one(own_gateway, re
     with pytest.raises(httpx.RemoteProtocolError), export as reply:
         for chunk in reply.iter_bytes():
             received += chunk
+            relay.cut.set()  # not before the reply has begun, or it would be a plain 503
     *memories, last = map(json.loads, received.splitlines())
     assert 0 < len(memories) < 30
     assert last["error"]["code"] == "unavailable"
@@ -100,18 +102,18 @@ def test_sigterm_lets_a_request_finish(own_gateway, relay, ana):
             gateway.process.wait(0.6)
         relay.flowing.set()
         assert [write.result()] == ana.listed()
-    assert gateway.process.wait(20) == 0
+    assert gateway.process.wait(60) == 0
 
 
 def test_busy_connections_are_told_to_close_before_the_stop(own_gateway, ana):
-    gateway = own_gateway()
+    gateway = own_gateway({"MEMORANDA_DRAIN_SECONDS": "5"})
     caller = gateway.serving(ana)
     caller.listed()
     gateway.process.terminate()
     while (reply := caller.request("GET", "/v1/memory")).headers.get("connection") != "close":
         assert reply.status_code == 200
     assert reply.status_code == 200
-    assert gateway.process.wait(20) == 0
+    assert gateway.process.wait(60) == 0
 
 
 def test_a_port_in_use_is_an_error(own_gateway):

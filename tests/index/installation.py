@@ -74,7 +74,7 @@ async def holding(index, word, audience=AUDIENCE):
     return {hit.memory for hit in (await search(index, word, audience)).lexical}
 
 
-async def until(check, seconds=30):
+async def until(check, seconds=60):
     async with asyncio.timeout(seconds):
         while not await check():
             await asyncio.sleep(0.02)

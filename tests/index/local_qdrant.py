@@ -9,6 +9,8 @@ from qdrant_client import QdrantClient
 from qdrant_client import grpc as api
 from qdrant_client.conversions.conversion import GrpcToRest, RestToGrpc
 
+from tests.support.stack import free_port
+
 DONE = api.PointsOperationResponse(result=api.UpdateResult(status=api.UpdateStatus.Completed))
 
 
@@ -94,7 +96,7 @@ class LocalQdrant:
 
     def __init__(self):
         self.local = QdrantClient(":memory:")
-        self.port = 0
+        self.port = free_port()
 
     @property
     def settings(self):
@@ -104,7 +106,7 @@ class LocalQdrant:
         self._server = grpc.server(ThreadPoolExecutor(1))
         api.add_CollectionsServicer_to_server(_Collections(self.local), self._server)
         api.add_PointsServicer_to_server(_Points(self.local), self._server)
-        self.port = self._server.add_insecure_port(f"127.0.0.1:{self.port}")
+        self._server.add_insecure_port(f"127.0.0.1:{self.port}")
         self._server.start()
         return self
 

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from uuid import UUID
 
 import numpy as np
@@ -88,8 +89,12 @@ def low_thresholds(monkeypatch):
 
 
 async def test_dropping_a_collection_ends_its_optimiser(store, tmp_path, low_thresholds):
+    def works_here(process):
+        with suppress(psutil.NoSuchProcess):
+            return str(tmp_path) in " ".join(process.cmdline())
+
     def optimisers():
-        return [child for child in psutil.Process().children() if str(tmp_path) in " ".join(child.cmdline())]
+        return list(filter(works_here, psutil.Process().children()))
 
     collection = await store.open("a", DIMENSIONS)
     await collection.write([point() for _ in range(1000)])

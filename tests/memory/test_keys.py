@@ -57,10 +57,16 @@ def test_a_revoked_key_is_refused_by_every_service(admin):
     eventually(lambda: [reader.request("GET", path).status_code for path in paths] == [401, 401], 5)
 
 
-def test_a_key_expires(admin):
-    expiry = datetime.now(UTC) + timedelta(seconds=1.5)
-    reader = admin.new_key("read", expiresAt=expiry.isoformat())
-    reader.get("/v1/memory", 200)
+def test_a_key_expires_even_while_it_is_cached(stack, admin):
+    far = datetime(2999, 1, 1, tzinfo=UTC)
+    admin.new_key("read", expiresAt=far.isoformat()).get("/v1/memory", 200)
+    made = admin.post("/v1/keys", 201, name="brief", capabilities=["read"], expiresAt=far.isoformat())
+    reader = replace(admin, key=made["key"])
+    with stack.database() as database:  # the API would refuse so near a time, if the request were slow to arrive
+        expiry = datetime.now(UTC) + timedelta(seconds=1)
+        bring_forward = "update memory.keys set expires_at = %s where id = %s and expires_at = %s"
+        assert database.execute(bring_forward, [expiry, made["id"], far]).rowcount == 1
+    assert reader.request("GET", "/v1/memory").status_code == 200 or datetime.now(UTC) >= expiry
     time.sleep(max(0, expiry.timestamp() - time.time()))
     assert "expired" in reader.get("/v1/memory", 401)["detail"]
 

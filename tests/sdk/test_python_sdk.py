@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 SDK = ROOT / "sdk" / "python"
 UV = Path(sys.executable).with_name("uv")
+BUILDER = "hatchling==1.33.0"
 
 
 def run(*command, **options):
@@ -26,7 +27,8 @@ def test_the_generated_files_are_fresh(tmp_path):
 
 
 def test_the_installed_package(stack, tmp_path):
-    run(UV, "build", "--wheel", SDK, "--out-dir", tmp_path)
+    (tmp_path / "builder.txt").write_text(BUILDER)
+    run(UV, "build", "--wheel", SDK, "--out-dir", tmp_path, "--build-constraints", tmp_path / "builder.txt")
     (wheel,) = tmp_path.glob("*.whl")
     python = tmp_path / "venv" / "bin" / "python"
     run(UV, "venv", "--python", sys.executable, tmp_path / "venv")

@@ -1,5 +1,6 @@
 """The TypeScript SDK, packed and installed outside the checkout, passes its own tests against a live stack."""
 
+import json
 import os
 import re
 import shutil
@@ -35,7 +36,13 @@ def source(tmp_path_factory):
 def project(source, tmp_path_factory):
     """A user's project, which holds the SDK's tests and the README's code, compiled strictly."""
     folder = shutil.copytree(SDK / "tests", tmp_path_factory.mktemp("user") / "project")
-    (folder / "package.json").write_text('{"type": "module"}')
+    locked = json.loads((SDK / "package-lock.json").read_text())["packages"]
+    versions = {
+        path.removeprefix("node_modules/"): package["version"]
+        for path, package in locked.items()
+        if path and not package.get("dev")
+    }
+    (folder / "package.json").write_text(json.dumps({"type": "module", "overrides": versions}))
     (folder / "readme.ts").write_text("\n".join(re.findall(r"```ts\n(.*?)```", (SDK / "README.md").read_text(), re.S)))
     run(source, "npm", "pack", "--pack-destination", folder)
     run(folder, "npm", "install", *QUIET, *folder.glob("*.tgz"))

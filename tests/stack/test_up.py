@@ -22,6 +22,11 @@ def alive(processes):
     return list(filter(is_alive, processes))
 
 
+def await_welcome(stack, times):
+    """Until `up` has printed it, a part that fails to start is not retried, and /readyz may be an earlier stack's."""
+    eventually(lambda: stack.logs().count("Memoranda is ready") == times, 240)
+
+
 def test_keys_are_private(stack):
     for name in ("credentials.json", "installation.json"):
         assert stat.S_IMODE((stack.data_dir / name).stat().st_mode) == 0o600
@@ -50,6 +55,7 @@ def test_a_second_up_is_refused(stack):
 
 def test_it_outlives_its_parts_and_they_do_not_outlive_it(own_stack):
     stack = own_stack()
+    await_welcome(stack, 1)
     ana, credentials = stack.new_workspace().within(userId="ana"), stack.credentials
     memory = ana.add("The ferry leaves at noon")
 
@@ -61,7 +67,8 @@ def test_it_outlives_its_parts_and_they_do_not_outlive_it(own_stack):
     children = psutil.Process(stack.supervisor.pid).children(recursive=True)
     stack.supervisor.kill()
     stack.supervisor.wait()
-    stack.start()
+    stack.launch()
+    await_welcome(stack, 2)
     assert alive(children) == []
     assert stack.credentials == credentials and ana.search("ferry") == [memory]
 

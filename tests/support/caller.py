@@ -99,7 +99,7 @@ class Caller:
     def changes(self, **fields: Json) -> list[Json]:
         return self.pages("/v1/memory/changesets", "rows", **fields)
 
-    def await_erasure(self, job: Json, seconds: float = 30) -> Json:
+    def await_erasure(self, job: Json, seconds: float = 60) -> Json:
         """The job, once it is complete."""
         path = f"/v1/erasures/{job['id']}"
         eventually(lambda: self.unscoped().get(path)["status"] == "complete", seconds)

@@ -1,7 +1,9 @@
 """Planting a word, and finding where it has ended up."""
 
+import os
 import secrets
 import string
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -32,4 +34,11 @@ def tables_holding(url: str, text: str) -> list[str]:
 
 
 def files_holding(folder: Path, text: str) -> list[Path]:
-    return [file for file in folder.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
+    """A running server may remove a file while this looks."""
+    holding = []
+    for parent, _, names in os.walk(folder):
+        for file in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                if file.is_file() and text.encode() in file.read_bytes():
+                    holding.append(file)
+    return holding

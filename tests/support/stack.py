@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -16,7 +17,6 @@ import httpx
 import psutil
 import psycopg
 
-from memoranda_cli.stack import ports
 from tests.support.caller import Caller
 from tests.support.residue import tables_holding
 from tests.support.waiting import eventually
@@ -24,10 +24,28 @@ from tests.support.waiting import eventually
 COMMAND = Path(sys.executable).with_name("memoranda")
 SERVICES = ("memory", "erasure", "feed", "evals", "gateway")
 
+# Below the range from which the kernel picks ports for other programs, and Kubernetes for its nodes.
+_untried_ports = iter(range(20_000, 30_000))
+_claimed_ports: list[socket.socket] = []
+
 
 def free_port() -> int:
-    with ExitStack() as held:
-        return ports.reserve(["any"], {}, held)["any"]
+    """A port that stays free until a server binds it, and while that server restarts.
+
+    Holding the UDP port of the same number keeps other test processes off it, for as long as this one lives.
+    """
+    for port in _untried_ports:
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(("127.0.0.1", port))
+            with socket.socket() as trial:
+                trial.bind(("127.0.0.1", port))
+        except OSError:
+            claim.close()
+        else:
+            _claimed_ports.append(claim)
+            return port
+    raise RuntimeError("No loopback port is free.")
 
 
 class Stack:
@@ -139,6 +157,20 @@ class Stack:
             yield
         finally:
             process.resume()
+
+    @contextmanager
+    def down(self, name: str) -> Iterator[None]:
+        """A service that was killed, and that the supervisor does not start again until the block ends."""
+        assert self.supervisor
+        victim, supervisor = self.process(name), psutil.Process(self.supervisor.pid)
+        supervisor.suspend()
+        try:
+            eventually(lambda: supervisor.status() == psutil.STATUS_STOPPED)
+            victim.kill()
+            eventually(lambda: victim.status() == psutil.STATUS_ZOMBIE)
+            yield
+        finally:
+            supervisor.resume()
 
     def database(self) -> psycopg.Connection:
         return psycopg.connect(self.credentials["databaseUrl"], autocommit=True)

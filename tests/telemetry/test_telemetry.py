@@ -73,7 +73,7 @@ def await_lineages(collector, trace_id, *patterns):
         return [pattern for pattern in patterns if not fnmatch.filter(lines, pattern)]
 
     with suppress(TimeoutError):
-        eventually(lambda: not missing(), 30)
+        eventually(lambda: not missing())
     assert missing() == [], sorted(set(lineages(collector.spans(trace_id))))
 
 
@@ -82,9 +82,18 @@ def scrape(stack):
     return httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False, timeout=30).raise_for_status().text
 
 
-def scraped(stack, name, **labels):
-    samples = [sample for family in text_string_to_metric_families(scrape(stack)) for sample in family.samples]
+def values_in(text, name, **labels):
+    samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
     return [sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items()]
+
+
+def whole_scrape(stack):
+    """A scrape leaves out a service that is slow to answer."""
+    return eventually(lambda: all(values_in(text := scrape(stack), "memoranda_up")) and text)
+
+
+def scraped(stack, name, **labels):
+    return values_in(whole_scrape(stack), name, **labels)
 
 
 def mcp(caller, method, params, headers=None, request_id=1):
@@ -149,7 +158,7 @@ def test_requests_are_counted_and_timed_by_their_code(stack, ana, collector, ser
 def test_one_prometheus_port_serves_every_service(stack):
     assert [scraped(stack, "memoranda_up", service=service) for service in SERVICES] == [[1]] * 5
     with stack.frozen("evals"):
-        assert sorted(scraped(stack, "memoranda_up")) == [0, 1, 1, 1, 1]
+        eventually(lambda: sorted(values_in(scrape(stack), "memoranda_up")) == [0, 1, 1, 1, 1])
 
 
 def test_a_prometheus_port_in_use_is_explained(own_stack):
@@ -256,7 +265,7 @@ def test_no_text_id_or_key_is_in_any_span_metric_or_log(stack, admin, collector)
         use_mcp(user, word)
         admin.await_erasure(user.post("/v1/erasures", 202))
         eventually(lambda: len(receiver.ids) >= len(admin.changes()), 60)
-    prometheus = scrape(stack)
+    prometheus = whole_scrape(stack)
     stack.stop()  # which flushes every exporter, so this test is the module's last
     assert b"MCP add_memory" in collector.everything() and b"/CreateErasure" in collector.everything()
     told = {"OTLP": collector.everything(), "Prometheus": prometheus.encode(), "logs": stack.logs().encode()}
