@@ -103,7 +103,7 @@ def test_a_revoked_key_is_refused_by_every_service(stack, admin):
     assert [leaked.request("GET", path).status_code for path in paths] == [200] * 3
     stack.new_tenant().unscoped().delete(f"/v1/keys/{made['id']}", 404)
     admin.unscoped().delete(f"/v1/keys/{made['id']}", 204)
-    eventually(lambda: [leaked.request("GET", path).status_code for path in paths] == [401] * 3, 5)
+    eventually(lambda: [leaked.request("GET", path).status_code for path in paths] == [401] * 3)
     admin.unscoped().delete(f"/v1/keys/{made['id']}", 404)
 
 

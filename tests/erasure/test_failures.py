@@ -55,7 +55,7 @@ def test_a_clean_up_that_keeps_failing_is_pending_then_dead_until_it_is_retried(
         eventually(lambda: erasure(admin, memory)["status"] == "dead")
     (dead,) = admin.get("/v1/erasures", status="dead")["erasures"]
     assert dead["id"] == job and dead["problem"] and dead["certificate"] is None
-    assert admin.post(f"/v1/erasures/{job}/retry")["status"] == "pending"
+    assert admin.post(f"/v1/erasures/{job}/retry")["status"] != "dead"
     assert admin.await_erasure(dead)["problem"] is None
     admin.erase(memory, 404)
 

@@ -46,12 +46,12 @@ def test_what_expires_under_a_hold_is_hidden_but_kept(stack, admin, ana, ben):
     hold = admin.post("/v1/holds", userId="ana")
     soon = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
     held, free = ana.add(hers, expiresAt=soon), ben.add(his, expiresAt=soon)
-    eventually(lambda: ben.get(f"/v1/memory/{free}/erasure")["status"] == "complete", 15)
+    eventually(lambda: ben.get(f"/v1/memory/{free}/erasure")["status"] == "complete")
     ana.read(held, 404)
     assert stack.tables_holding(his) == [] and stack.tables_holding(hers) == ["memory.memories"]
     assert [row["reason"] for row in ben.changes(action="delete")] == ["expired"]
     admin.delete(f"/v1/holds/{hold['id']}")
-    eventually(lambda: not stack.tables_holding(hers), 15)
+    eventually(lambda: not stack.tables_holding(hers))
 
 
 def test_retention_goes_by_when_the_server_received_it(stack, admin, ana):
@@ -62,5 +62,5 @@ def test_retention_goes_by_when_the_server_received_it(stack, admin, ana):
         database.execute("update memory.memories set received_at = now() - interval '31 days' where id = %s", [old])
         database.execute("update memory.runs set created_at = now() - interval '31 days' where run_id = %s", [run])
     admin.unscoped().put(f"/v1/workspaces/{admin.scope['workspaceId']}/policy", retentionDays=30)
-    eventually(lambda: ana.listed() == [young], 15)
+    eventually(lambda: ana.listed() == [young])
     assert stack.tables_holding(run) == []

@@ -8,12 +8,14 @@ from tests.support.waiting import eventually
 
 
 @contextmanager
-def stalled(connection, event):
-    """Yields a check that a statement is stalled. `event` is, for example, `insert on memory.history`."""
+def stalled(connection, table, condition):
+    """Stall the insert of a row that meets `condition`. Yields a check that one is waiting."""
     wait = "begin perform pg_advisory_xact_lock_shared(7); return new; end"
     with connection:
         connection.execute(f"create function stall() returns trigger language plpgsql as '{wait}'")
-        connection.execute(f"create trigger stall before {event} for each row execute function stall()")
+        connection.execute(
+            f"create trigger stall before insert on {table} for each row when ({condition}) execute function stall()"
+        )
         connection.execute("select pg_advisory_lock(7)")
         try:
             blocked = "select from pg_stat_activity where pg_backend_pid() = any(pg_blocking_pids(pid))"
@@ -29,7 +31,7 @@ def test_a_held_users_write_that_is_under_way_blocks_the_erasure_of_its_agent(br
     admin.post("/v1/holds", userId="ana")
     awaiting_writes = "select from pg_stat_activity where query ~ 'pg_[l]ocks' and query_start > %s"
     with ThreadPoolExecutor(2) as pool, breakable.database() as watcher:
-        with stalled(breakable.database(), "insert on memory.history") as is_stalled:
+        with stalled(breakable.database(), "memory.history", "new.actor = 'bot'") as is_stalled:
             written = pool.submit(held.add, "under dispute")
             eventually(is_stalled)
             since = watcher.execute("select now()").fetchone()
@@ -70,7 +72,7 @@ def test_a_repeat_of_what_retention_is_about_to_erase_is_a_new_memory(breakable)
     old = admin.add("Said again after a month")
     with breakable.database() as database:
         database.execute("update memory.memories set received_at = now() - interval '31 days' where id = %s", [old])
-    with stalled(breakable.ledger(), "insert on erasure.entries") as is_stalled:
+    with stalled(breakable.ledger(), "erasure.entries", "new.kind = 'retention'") as is_stalled:
         admin.unscoped().put(f"/v1/workspaces/{admin.scope['workspaceId']}/policy", retentionDays=30)
         eventually(is_stalled)
         again = admin.add("Said again after a month")

@@ -158,5 +158,5 @@ def test_what_expired_since_the_export_leaves_no_quote_and_hides_nothing(stack, 
     reply = admin.post("/v1/import", items=[line | {"userId": "ana", "exportedAt": "2020-06-01"} for line in lines])
     assert (reply["imported"], reply["skipped"]) == (3, 1)
     ana.read(expired, 404)
-    eventually(lambda: not stack.tables_holding(word), 15)
+    eventually(lambda: not stack.tables_holding(word))
     assert ana.listed() == [old, fact, abstraction]
