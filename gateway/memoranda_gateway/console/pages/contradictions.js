@@ -5,11 +5,11 @@ import { h } from "../ui/dom.js";
 import { button } from "../ui/forms.js";
 import { paged } from "../ui/lists.js";
 import { empty } from "../ui/states.js";
-import { counted, stored, time } from "../ui/text.js";
+import { counted, score, stored, time } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
-import { heading } from "../ui/widgets.js";
+import { facts, heading } from "../ui/widgets.js";
 import { change } from "./memory/actions.js";
-import { contentOf, summaryOf } from "./memory/parts.js";
+import { contentOf, sideTexts, summaryOf } from "./memory/parts.js";
 
 const WORD = /([\p{L}\p{M}\p{N}]+)/u;
 
@@ -29,6 +29,7 @@ const side = (memory, other) =>
     "section",
     { class: "claim stack" },
     h("a", { href: `#/memories/${memory.id}` }, difference(memory, other)),
+    facts({ ...sideTexts(memory), Confidence: memory.confidence !== other.confidence && score(memory.confidence) }),
     summaryOf(memory),
     button("Keep this one", () =>
       change(other, "supersede", "Resolved. The other memory is superseded.", { supersededBy: memory.id }),

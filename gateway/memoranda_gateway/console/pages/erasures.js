@@ -12,7 +12,7 @@ import { holdsSection } from "./holds.js";
 
 const TARGETS = { userId: "User", agentId: "Agent", applicationId: "Application", runId: "Run" };
 
-const confirmErasure = (target, count) =>
+const confirmErasure = ({ target, count }) =>
   ask({
     title: `Erase ${memoryCount(count)}?`,
     action: "Erase",
@@ -22,6 +22,7 @@ const confirmErasure = (target, count) =>
         ...Object.fromEntries(Object.entries(TARGETS).map(([name, label]) => [label, stored(target[name])])),
         Where: target.wholeTenant ? "Every workspace" : "This workspace",
       }),
+      !count && notice("warn", "No memory matches. Ids must be exact, in case and spacing too."),
       notice("bad", "This cannot be undone, not even by restoring a backup."),
       field("Type “erase” to confirm", input("confirmation", { required: true, pattern: "erase" })),
     ],
@@ -51,9 +52,8 @@ const startErasure = () =>
       ),
       session.admin && checkbox("wholeTenant", "In every workspace of the tenant"),
     ],
-    async submit(target) {
-      confirmErasure(target, (await createErasure({ ...target, dryRun: true })).count);
-    },
+    submit: async (target) => ({ target, count: (await createErasure({ ...target, dryRun: true })).count }),
+    next: confirmErasure,
   });
 
 const erasureRow = (erasure) =>

@@ -50,7 +50,10 @@ export async function evalsPage() {
     type: "file",
     accept: ".jsonl,.ndjson",
     hidden: true,
-    onchange: async () => append(await file.files[0].text()),
+    async onchange() {
+      append(await file.files[0].text());
+      file.value = ""; // or choosing it again, once mended, would do nothing
+    },
   });
   const results = h(
     "div",

@@ -7,7 +7,7 @@ import { row, table } from "../ui/lists.js";
 import { poll } from "../ui/poll.js";
 import { empty } from "../ui/states.js";
 import { stored, time, words } from "../ui/text.js";
-import { badge, chips, heading, idLink } from "../ui/widgets.js";
+import { badge, chips, heading, idLink, pair } from "../ui/widgets.js";
 
 export const ACTIONS = ["create", "update", "delete", "share", "promote", "policy_change"];
 const PERIODS = [
@@ -18,18 +18,15 @@ const PERIODS = [
 ];
 const MEMORY_ID_VALUES = ["superseded_by", "entry_id"];
 const MOST_ROWS = 300;
+const PAGE_ROWS = 500;
+const SECOND_MS = 1000;
 const HOUR_MS = 3_600_000;
 
 function values({ oldValues, newValues }) {
   return Object.keys({ ...oldValues, ...newValues }).map((name) => {
     const steps = [...new Set([oldValues[name], newValues[name]])].filter(Boolean);
     const isLink = MEMORY_ID_VALUES.includes(name) && steps.length === 1;
-    return h(
-      "span",
-      { class: "pair" },
-      h("span", { class: "muted" }, words(name)),
-      isLink ? idLink("memories", steps[0]) : stored(steps.join(" → ")),
-    );
+    return pair(words(name), isLink ? idLink("memories", steps[0]) : stored(steps.join(" → ")));
   });
 }
 
@@ -42,11 +39,27 @@ const changeRow = (change) =>
     chips(change.reason && badge(change.reason), values(change)),
   );
 
-/** Each call gives the next page of a feed. */
-function reader(path, fields) {
+/** The API reads only forwards, so the period is halved until little more than the rows to show is left of it. */
+async function skipAhead(read, start) {
+  let [early, probe, late] = [start, start, Date.now()];
+  while (late - early > SECOND_MS) {
+    const { rows, hasMore } = await read(probe);
+    if (hasMore) early = Date.parse(rows[0].createdAt);
+    else if (rows.length >= MOST_ROWS || probe === start) return probe;
+    else late = probe;
+    probe = (early + late) / 2;
+  }
+  return early;
+}
+
+/** Each call gives the next page of a feed, from shortly before its end. */
+async function reader(path, fields, start) {
+  const read = (since, cursor) =>
+    api.get(path, { ...fields, since: new Date(since).toISOString(), cursor, limit: PAGE_ROWS });
+  const since = await skipAhead(read, start);
   let cursor;
   return async () => {
-    const page = await api.get(path, { ...fields, cursor, limit: 500 });
+    const page = await read(since, cursor);
     cursor = page.nextCursor;
     return page;
   };
@@ -54,9 +67,9 @@ function reader(path, fields) {
 
 export async function feedPage({ query, signal }) {
   const { action, hours = "24" } = Object.fromEntries(query);
-  const fields = { action, since: Number(hours) ? new Date(Date.now() - hours * HOUR_MS).toISOString() : undefined };
-  const readers = [reader("/v1/memory/changesets", { ...subjectScope(), ...fields })];
-  if (session.admin) readers.push(reader("/v1/tenant/changesets", fields));
+  const start = Number(hours) ? Math.max(0, Date.now() - hours * HOUR_MS) : 0;
+  const readers = [await reader("/v1/memory/changesets", { ...subjectScope(), action }, start)];
+  if (session.admin) readers.push(await reader("/v1/tenant/changesets", { action }, start));
 
   const list = table(["When", "Action", "Memory", "By", "Change"]);
   const body = list.querySelector("tbody");
@@ -81,14 +94,14 @@ export async function feedPage({ query, signal }) {
   }
 
   async function readOn() {
-    let behind = false;
     for (const read of readers) {
-      const page = await read();
-      insert(page.rows);
-      behind ||= page.hasMore;
+      let page;
+      do {
+        page = await read();
+        insert(page.rows);
+      } while (page.hasMore && !paused && !signal.aborted);
     }
-    if (!paused) report(behind ? "info" : "good live", behind ? "Catching up" : "Live");
-    return behind;
+    if (!paused) report("good live", "Live");
   }
 
   const pause = button("Pause", () => {
@@ -97,13 +110,7 @@ export async function feedPage({ query, signal }) {
     report("", paused ? "Paused" : "Resuming");
   });
   await readOn();
-  poll(signal, async () => {
-    try {
-      while (!paused && !signal.aborted && (await readOn()));
-    } catch (error) {
-      report("bad", `Retrying: ${error.message}`);
-    }
-  });
+  poll(signal, () => paused || readOn().catch((error) => report("bad", `Retrying: ${error.message}`)));
   return [
     heading(
       "Live feed",

@@ -12,7 +12,10 @@ const place = () =>
   ask({
     title: "Place a legal hold",
     action: "Place hold",
-    body: field("User", input("userId"), "Leave it blank to hold the whole workspace."),
+    body: [
+      field("User", input("userId"), "The exact id. Leave it blank to hold the whole workspace."),
+      h("p", {}, "Only a hash of the user is kept, so note in your own records whose hold it is."),
+    ],
     submit: (values) => api.post("/v1/holds", { ...workspaceScope(), ...values }).then(refresh),
   });
 

@@ -1,6 +1,6 @@
 import { api } from "../api.js";
 import { go } from "../navigation.js";
-import { listingScope, reachesAll, subjectScope } from "../session.js";
+import { listingScope, reachesAll, remember, subjectScope } from "../session.js";
 import { h } from "../ui/dom.js";
 import { button, checkbox, field, filters, input, labelled, select } from "../ui/forms.js";
 import { paged } from "../ui/lists.js";
@@ -48,9 +48,9 @@ const browse = (chosen) =>
       ? empty("No memory matches these filters", h("a", { href: "#/memories" }, "Clear the filters"))
       : empty(
           "No memories here yet",
-          "Add one, view as another subject, or run ",
+          "Add one, or look in another workspace or as another subject. ",
           h("code", {}, "memoranda demo"),
-          " for a short story.",
+          " makes a workspace with a short story.",
         ),
   });
 
@@ -93,12 +93,13 @@ async function search(chosen) {
 }
 
 export async function memoriesPage({ query }) {
-  const chosen = Object.fromEntries(query);
+  const chosen = Object.fromEntries([...query].filter(([, value]) => value.trim()));
+  remember({ lastListing: chosen });
   const apply = (values) => go("/memories", values);
   return [
     heading(
       "Memories",
-      reachesAll() && !chosen.q ? "Everything in this workspace, oldest first." : "What this subject can recall.",
+      reachesAll() && !chosen.q ? "All of this workspace, in the order written." : "What this subject can recall.",
       button("Add memory", addMemory, "primary"),
     ),
     filters(

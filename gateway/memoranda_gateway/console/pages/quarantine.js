@@ -1,5 +1,5 @@
 import { go } from "../navigation.js";
-import { hasSubject, listingScope } from "../session.js";
+import { hasSubject, listingScope, session } from "../session.js";
 import { h } from "../ui/dom.js";
 import { field, filters, select } from "../ui/forms.js";
 import { paged } from "../ui/lists.js";
@@ -32,6 +32,12 @@ const heldMemory = (memory) =>
     ),
   );
 
+function whyEmpty() {
+  if (!session.curator) return "This key sees only a part of the queue. A key with curate and no subject sees all.";
+  if (hasSubject()) return "This is one subject’s view. Clear it to see more.";
+  return "What screening holds back will appear here.";
+}
+
 export async function quarantinePage({ query }) {
   const state = query.get("state") ?? "quarantined";
   return [
@@ -45,12 +51,7 @@ export async function quarantinePage({ query }) {
       items: "memories",
       fields: { ...listingScope(), state, includeSuperseded: true },
       render: heldMemory,
-      whenEmpty: empty(
-        state === "rejected" ? "Nothing was rejected" : "Nothing to review",
-        hasSubject()
-          ? "This is one subject’s view. Clear it to see more."
-          : "What screening holds back will appear here.",
-      ),
+      whenEmpty: empty(state === "rejected" ? "Nothing was rejected" : "Nothing to review", whyEmpty()),
     }),
   ];
 }

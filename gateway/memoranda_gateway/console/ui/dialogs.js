@@ -9,18 +9,20 @@ function open(title, content) {
   return dialog;
 }
 
-/** A form in a dialog, which stays open until `submit` succeeds. */
-export function ask({ title, body, action, kind = "primary", submit }) {
+/** A form in a dialog, which stays open until `submit` succeeds. `next` is then given the result. */
+export function ask({ title, body, action, kind = "primary", submit, next }) {
   const buttons = h(
     "div",
     { class: "actions end" },
     button("Cancel", () => dialog.close()),
     h("button", { class: kind }, action),
   );
-  const dialog = open(
-    title,
-    form({ class: "stack" }, (values) => submit(values).then(() => dialog.close()), body, buttons),
-  );
+  async function finish(values) {
+    const result = await submit(values);
+    dialog.close(); // first, so that the focus returns to the page when a next dialog closes too
+    next?.(result);
+  }
+  const dialog = open(title, form({ class: "stack" }, finish, body, buttons));
 }
 
 export function showSecret(title, secret) {

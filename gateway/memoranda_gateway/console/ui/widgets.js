@@ -26,6 +26,7 @@ export const back = (href, label) => h("a", { class: "back", href }, `← ${labe
 export const card = (title, ...content) => h("section", { class: "card stack" }, h("h2", {}, title), content);
 export const notice = (tone, ...content) => h("div", { class: `notice ${tone}` }, content);
 export const chips = (...items) => h("div", { class: "chips" }, items);
+export const pair = (name, value) => h("span", { class: "pair" }, h("span", { class: "muted" }, name), value);
 export const idLink = (section, id) => h("a", { class: "id", href: `#/${section}/${id}`, title: id }, id.slice(-8));
 
 /** Names and their values. A name with no value is left out. */

@@ -121,19 +121,18 @@ export function lineageGraph(explanation) {
       h("small", {}, "This memory"),
       stored(explanation.memory.content ?? "Withheld"),
     );
-    // With one side empty, what there is moves to the middle.
-    const shift = ((Math.sign(rows[1]) - Math.sign(rows[0])) * centreX) / 2;
-    const viewBox = `${shift} 0 ${WIDTH} ${Math.max(...rows) * step}`;
-    fill(
-      frame,
-      svg(
-        "svg",
-        { viewBox, role: "group", "aria-label": "Lineage graph" },
-        columns[0],
-        box(centreX, centreY, self),
-        columns[1],
-      ),
+    // An empty side takes no room, which a phone would show in place of the rest.
+    const from = rows[0] ? 0 : centreX;
+    const width = (rows[1] ? WIDTH : centreX + NODE_WIDTH) - from;
+    const graph = svg(
+      "svg",
+      { viewBox: `${from} 0 ${width} ${Math.max(...rows) * step}`, role: "group", "aria-label": "Lineage graph" },
+      columns[0],
+      box(centreX, centreY, self),
+      columns[1],
     );
+    graph.style.setProperty("--share", width / WIDTH);
+    fill(frame, graph);
   }
 
   draw();

@@ -1,6 +1,6 @@
 import { api } from "../../api.js";
 import { address } from "../../navigation.js";
-import { subjectScope } from "../../session.js";
+import { session, subjectScope } from "../../session.js";
 import { h } from "../../ui/dom.js";
 import { empty } from "../../ui/states.js";
 import { score, stored, time, words } from "../../ui/text.js";
@@ -137,7 +137,7 @@ function explained(explanation) {
     h(
       "header",
       { class: "heading" },
-      back("#/memories", "Memories"),
+      back(address("/memories", session.lastListing), "Memories"),
       h("div", { class: "actions" }, actionsOn(explanation)),
     ),
     h("section", { class: "card stack" }, h("h1", { class: "statement" }, contentOf(memory)), summaryOf(memory)),

@@ -5,7 +5,7 @@ import { h } from "../../ui/dom.js";
 import { button } from "../../ui/forms.js";
 import { revealed, stored, time } from "../../ui/text.js";
 import { toast } from "../../ui/toast.js";
-import { badge, chips } from "../../ui/widgets.js";
+import { badge, chips, pair } from "../../ui/widgets.js";
 
 export const TYPES = [
   "fact",
@@ -31,11 +31,7 @@ export const contentOf = (memory) =>
     : textOf(memory)(memory.content);
 
 export const subjectLabels = (owner) =>
-  Object.entries(SUBJECT_FIELDS).map(
-    ([name, label]) =>
-      owner[name] &&
-      h("span", { class: "pair" }, h("span", { class: "muted" }, label.toLowerCase()), stored(owner[name])),
-  );
+  Object.entries(SUBJECT_FIELDS).map(([name, label]) => owner[name] && pair(label.toLowerCase(), stored(owner[name])));
 
 export function ownerButton(owner) {
   const labels = subjectLabels(owner);
@@ -57,8 +53,9 @@ export const summaryOf = (memory) =>
       memory.visibility === "private" ? "private" : `visible to ${memory.visibility}`,
     ),
     ownerButton(memory),
+    memory.speaker && pair("said by", textOf(memory)(memory.speaker)),
     memory.tags.map((tag) => h("span", { class: "tag" }, textOf(memory)(`#${tag}`))),
-    h("span", { class: "muted push" }, time(memory.validFrom)),
+    h("span", { class: "muted push" }, "from ", time(memory.validFrom)),
   );
 
 /** The fields beside the content that a model may also read. */
@@ -67,7 +64,7 @@ export const sideTexts = (memory) => ({
   Source: textOf(memory)(memory.sourceRef),
   Metadata:
     Object.keys(memory.metadata ?? {}).length > 0 &&
-    h("code", {}, textOf(memory)(JSON.stringify(memory.metadata, null, 2))),
+    h("code", { class: "metadata" }, textOf(memory)(JSON.stringify(memory.metadata, null, 2))),
 });
 
 export function reportWrite({ state, redactions, deduplicated }) {
