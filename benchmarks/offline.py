@@ -22,6 +22,7 @@ from memoranda_memory.index.stores.store import best_first
 from memoranda_memory.memories.record import Memory
 from memoranda_memory.retrieval import question as reading
 from memoranda_memory.retrieval.candidates import Candidates, Column
+from memoranda_memory.retrieval.coincidence import is_coincidence
 from memoranda_memory.retrieval.document import document
 from memoranda_memory.retrieval.filters import Filters
 from memoranda_memory.retrieval.gathering import gather, index_query
@@ -48,11 +49,12 @@ class ExactIndex:
     def __init__(self, items: Sequence[Item]) -> None:
         self.audiences = [uuid5(NAMESPACE_URL, repr(items))]
         self.items = {UUID(int=number): item for number, item in enumerate(items)}
+        self.memories = dict(zip(self.items, _memories(items), strict=True))
         self._labelled: dict[str, list[Hit]] = defaultdict(list)
         self._postings: dict[str, dict[int, float]] = defaultdict(dict)
         self._points: list[Hit] = []
         vectors = []
-        for identifier, memory in zip(self.items, _memories(items), strict=True):
+        for identifier, memory in self.memories.items():
             indexed = document(memory, self.keyed)
             hit = Hit(identifier, indexed.features, 0)
             for label in indexed.labels:
@@ -97,7 +99,9 @@ class Trial(NamedTuple):
         return self.asked.recall(self.store.items[hit.memory] for hit in list(ranked)[:K])
 
     def ranked_recall(self, weights: Mapping[str, float] = WEIGHTS) -> float:
-        return self.recall(self.candidates.hits[place] for place in rank(self.question, self.candidates, weights).order)
+        best = [self.candidates.hits[place] for place in rank(self.question, self.candidates, weights).order[:K]]
+        found = (self.store.memories[hit.memory] for hit in best)
+        return 0 if is_coincidence(self.question, self.candidates.similarities, FLOOR, found) else self.recall(best)
 
 
 async def trials(items: Sequence[Item], questions: Iterable[Question]) -> list[Trial]:

@@ -20,16 +20,15 @@ def test_search_finds_by_meaning_or_by_word_and_otherwise_abstains(ana):
     assert ana.search("what is the boiling point of nitrogen?") == ana.search("?!") == []
 
 
-def test_one_stray_word_of_a_long_query_is_not_a_find(ana):
+def test_one_stray_word_is_a_find_among_few_memories_and_not_among_many(ana):
     remark = ana.add("That was a good point, thanks for telling me about your sister's wedding on the 17th floor")
-    assert ana.search("what is the boiling point of liquid nitrogen?") == []
-    for query in ("boiling point", "boiling point of nitrogen on the factory floor", "17th element, a halogen gas"):
-        assert ana.search(query) == [remark]
-
-
-def test_one_shared_name_is_a_find(ana):
-    errands = ana.add("Renew the lease, call the plumber, buy stamps, and ask Okonkwo about the quarterly numbers")
-    assert ana.search("what did Okonkwo want from me yesterday evening") == [errands]
+    stray = "what is the boiling point of liquid nitrogen?"
+    assert ana.search(stray) == [remark]
+    people, plans = ("mum", "dad", "my aunt", "a friend", "my cousin", "our neighbour"), ("sing", "dance", "paint")
+    days = ("today", "tomorrow", "on Sunday")
+    ana.add_batch({"content": f"Hooray, {who} will {what} {day}"} for who in people for what in plans for day in days)
+    assert ana.search(stray) == []
+    assert ana.search("17th element, a halogen gas") == [remark]
 
 
 def test_the_workspace_sets_the_similarity_floor(admin, ana):

@@ -31,8 +31,8 @@ class Candidates:
                 bm25.append(hit.score)
             else:
                 bm25[place] = hit.score
-        similarity = np.array([hit.score for hit in hits.dense] + [-np.inf] * (len(bm25) - len(places)))
-        self.best_similarity = hits.dense[0].score if hits.dense else -1
+        self.similarities = [hit.score for hit in hits.dense]
+        similarity = np.array(self.similarities + [-np.inf] * (len(bm25) - len(places)))
         self.dense = _scaled(similarity, hits.dense, depth, _LEAST_SIMILARITY_SPAN) * question.dense_trust
         self.lexical = _scaled(np.array(bm25), hits.lexical, depth, 0)
         self.shares_word = np.array(bm25, bool)

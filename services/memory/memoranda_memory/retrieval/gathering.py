@@ -10,7 +10,7 @@ from memoranda_memory.index.documents import Hit, Hits, Query
 from memoranda_memory.retrieval.candidates import Candidates
 from memoranda_memory.retrieval.facets import entry_label, speaker_label
 from memoranda_memory.retrieval.filters import Filters
-from memoranda_memory.retrieval.question import Question, addressed_to, possible_names
+from memoranda_memory.retrieval.question import Question, addressed_to
 
 LEAST_DEPTH, MOST_DEPTH = 48, 100  # hits from each side of the index; more cost time and add no recall
 LENDERS_SHARE = 4  # where matches fill the list, only the best quarter bring their neighbours along
@@ -32,7 +32,7 @@ async def index_query(
     index: Index, audiences: Sequence[UUID], text: str, question: Question, filters: Filters, limit: int
 ) -> Query:
     """A speaker's name is not embedded: it would pull in everything that they said, whatever its subject."""
-    speakers = [word for word, term in possible_names(text).items() if await _is_speaker(index, audiences, term)]
+    speakers = [word for word, term in question.names.items() if await _is_speaker(index, audiences, term)]
     depth = min(max(limit, LEAST_DEPTH), MOST_DEPTH)
     return Query(addressed_to(text, speakers), question.terms, audiences, filters.labels, filters.ranges, depth)
 

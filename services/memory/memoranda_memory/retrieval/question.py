@@ -25,6 +25,8 @@ class Question(NamedTuple):
     terms: dict[str, float]
     codes: list[int]
     """The keyed hashes of its first terms, to compare with traits."""
+    names: dict[str, str]
+    """Its first few capitalised words, each with its term."""
     fingerprint: int
     periods: list[Period]
     asks_when: bool
@@ -41,6 +43,7 @@ def read_question(query: str, keyed: Keyed, embedder: str) -> Question:
     return Question(
         words | days,
         [keyed(word) for word in list(words)[:MAX_CODED_TERMS]],
+        _possible_names(query),
         fingerprint(query, keyed),
         periods,
         bool(_ASKS_WHEN.match(query)),
@@ -49,8 +52,7 @@ def read_question(query: str, keyed: Keyed, embedder: str) -> Question:
     )
 
 
-def possible_names(query: str) -> dict[str, str]:
-    """The first few capitalised words, each with its term."""
+def _possible_names(query: str) -> dict[str, str]:
     named = ((word, term) for word in _CAPITALISED.findall(query) for term in terms(word)[:1])
     return dict(list(dict(named).items())[:MAX_NAME_WORDS])
 

@@ -47,7 +47,7 @@ async def retrieve(
         doubtful = candidates.hits if outdated else [candidates.hits[place] for place in order[:limit]]
         if not (dropped := await _check(app, caller, filters, doubtful, checked)):
             found = [Found(checked[candidates.hits[place].memory], scores[place]) for place in order[:limit]]
-            unrelated = is_coincidence(question, candidates.best_similarity, floor, (memory for memory, _ in found))
+            unrelated = is_coincidence(question, candidates.similarities, floor, (memory for memory, _ in found))
             return [] if unrelated else found
         outdated |= dropped
     raise ApiError("unavailable", "the search index is catching up with the database; try again")
