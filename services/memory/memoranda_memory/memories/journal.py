@@ -11,6 +11,7 @@ import msgspec
 from memoranda_common.access.caller import Actor
 from memoranda_common.telemetry import tracing
 from memoranda_memory.app import App
+from memoranda_memory.index.search_index import Ahead
 from memoranda_memory.memories.record import Memory
 
 HistoryAction = Literal["ADD", "UPDATE", "SHARE", "SUPERSEDE", "RESTORE", "REVIEW", "FLAG"]
@@ -47,7 +48,7 @@ class Journal:
         self._feeds: defaultdict[tuple[UUID, UUID | None], list[dict[str, Any]]] = defaultdict(list)
         self._new_texts: dict[UUID, Memory] = {}
         self._changed: set[UUID] = set()
-        self._embeddings: Any = None
+        self._embeddings: Ahead | None = None
 
     def embed_ahead(self, memories: Sequence[Memory]) -> None:
         """Start embedding what is about to be written, so that it overlaps the commit."""

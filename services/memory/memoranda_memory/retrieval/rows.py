@@ -17,12 +17,8 @@ _IDS = f"select m.id {_SEARCHABLE}"
 
 
 async def searchable_memories(db: Database, caller: Caller, ids: Iterable[UUID]) -> list[Memory]:
-    return await db.records(Memory, _MEMORIES, _parameters(caller, ids))
+    return await db.records(Memory, _MEMORIES, {"ids": id_array(ids), **reach.parameters(caller)})
 
 
 async def searchable_ids(db: Database, caller: Caller, ids: Iterable[UUID]) -> list[UUID]:
-    return await db.column(_IDS, _parameters(caller, ids))
-
-
-def _parameters(caller: Caller, ids: Iterable[UUID]) -> dict[str, str]:
-    return {"ids": id_array(ids), "audiences": id_array(caller.audiences)}
+    return await db.column(_IDS, {"ids": id_array(ids), **reach.parameters(caller)})
