@@ -114,7 +114,7 @@ class Stack:
 
     def await_ready(self, seconds: float = 240) -> None:
         try:
-            eventually(self.is_ready, seconds)
+            eventually(lambda: self.is_ready() and self._all_reach_memory(), seconds)
         except TimeoutError:
             raise TimeoutError(f"The stack is not ready. Its output ends:\n{self.logs()[-4000:]}") from None
 
@@ -196,6 +196,14 @@ class Stack:
                 if child.cmdline()[-2:] == ["serve", name] or (child.name() == name and child.cmdline()):
                     return child
         return None
+
+    def _all_reach_memory(self) -> bool:
+        """The others may reconnect a moment after the gateway has. Each must ask about a key that it does not know."""
+        stranger = Caller(self.http, "unknown")
+        calls = [("GET", "/v1/holds"), ("GET", "/v1/memory/changesets"), ("POST", "/v1/memory/evals/run")]
+        with suppress(httpx.TransportError):
+            return all(stranger.request(*call).status_code == 401 for call in calls)
+        return False
 
     def _postgres_answers(self) -> bool:
         return psycopg.pq.PGconn.ping(self.credentials["databaseUrl"].encode()) == psycopg.pq.Ping.OK
