@@ -10,6 +10,12 @@ from generate_series(1, 20000) n"""
 
 
 @pytest.fixture
+def admin(stack):
+    """Of a tenant of its own, because the feed also shows the tenant's rows, which other tests add to."""
+    return stack.new_tenant()
+
+
+@pytest.fixture
 def long_feed(stack, admin):
     with stack.database() as database:
         database.execute(HISTORY, [admin.scope["workspaceId"]])
