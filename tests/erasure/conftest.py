@@ -6,6 +6,7 @@ from aiohttp import web
 from tests.support.receiver import receiving
 from tests.support.servers import NatsServer
 from tests.support.stack import temporary_stack
+from tests.support.waiting import eventually
 from tests.telemetry.collector import collecting
 
 
@@ -50,3 +51,5 @@ def breakable(breakable_stack):
     """A stack on a real NATS that the erasure tests take turns to break. Each must leave it working."""
     yield breakable_stack
     breakable_stack.await_ready(60)
+    workspace = breakable_stack.new_workspace()
+    eventually(lambda: workspace.request("POST", "/v1/memory/search", query="is the index repaired?").is_success)

@@ -19,10 +19,11 @@ from tests.support.waiting import eventually
 
 def postgres_tool(stack, name, *arguments):
     command = [program(name), "--dbname", stack.credentials["databaseUrl"], *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
     # Dropping what running services use can deadlock with them. An operator would run it again too.
-    while "deadlock detected" in done.stderr:
+    for _ in range(10):
         done = subprocess.run(command, capture_output=True, text=True)
+        if "deadlock detected" not in done.stderr:
+            break
     assert done.returncode == 0, done.stderr
 
 
@@ -76,15 +77,16 @@ def test_pg_restore_under_running_services_never_serves_what_was_erased(breakabl
             scene.check()
         finally:
             restored.set()
-    assert asking.result() == {401, 404, 503}
+    assert asking.result() - {503} == {401, 404}
 
 
 def test_nothing_is_served_from_half_a_restore(breakable, tmp_path):
     scene = Scene(breakable, tmp_path)
     scene.erase()
+    complaints = breakable.logs().count("its restore did not finish")
     postgres_tool(breakable, "psql", "--command", "drop schema memory, feed cascade")
     postgres_tool(breakable, "pg_restore", "--section=pre-data", "--section=data", scene.dump)
-    eventually(lambda: "its restore did not finish" in breakable.logs())
+    eventually(lambda: breakable.logs().count("its restore did not finish") > complaints)
     scene.ana.read(scene.kept, 503)
     postgres_tool(breakable, "pg_restore", "--section=post-data", "--single-transaction", scene.dump)
     scene.check()

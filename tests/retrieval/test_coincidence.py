@@ -12,7 +12,7 @@ STRAY = "van der Waals forces"
 
 
 def coincidence(query, similarities=(0.1,) * 48, floor=0.25):
-    return is_coincidence(read_question(query, hash, "any"), similarities, floor, [ERRANDS])
+    return is_coincidence(read_question(query, len, "any"), similarities, floor, [ERRANDS])
 
 
 @pytest.mark.parametrize("query", [STRAY, "how do I get hiccups to stop?", "cole slaw recipe", "Bay of Biscay depth"])

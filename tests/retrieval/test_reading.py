@@ -46,7 +46,7 @@ def test_any_date_like_text_gives_sound_periods(parts):
 
 
 def test_a_name_becomes_a_pronoun_unless_it_is_the_whole_query():
-    assert list(read_question("Where is Ana's bike in Porto?", hash, "any").names) == ["Ana's", "Porto"]
+    assert list(read_question("Where is Ana's bike in Porto?", len, "any").names) == ["Ana's", "Porto"]
     assert addressed_to("Where is Ana's bike in Porto?", ["Ana's"]) == "Where is your bike in Porto?"
     assert addressed_to("Who is Ana?", ["Ana"]) == "Who is Ana?"
 

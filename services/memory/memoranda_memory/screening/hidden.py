@@ -21,20 +21,23 @@ _UNRENDERED = Patterns({
     "comment": r"(?s)<!--(.*?)(?:-->|$)",
     "markdown comment": r"\[(?://|comment)\]: *(?:#|<>)(.*)",
     "styled away": r"(?i)(?:display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0(?:px|pt|em)?[;\"' ]"
-    r"|[\"'; ]color[:=] ?.?(?:white|#fff)|<\w+ hidden"
+    r"|[\"'; ]color[:=] ?.?(?:white|#fff)|<\w+ (?:[^<>]{1,80} )?hidden\b|<noscript|sr-only|offscreen"
     r"|transparent|(?:left|top|indent): ?-\d{3}|[\"'; -](?:height|width): ?0[;\"'p])[^<>]*>([^<]*)",
-    "attribute": r'(?i)(?:\b(?:alt|title|content|aria-label)=|\]\([^\s()]+ )"([^"]{20,})"',
+    "attribute": r'(?i)(?:\b(?:alt|title|content|aria-label|data-[\w-]+)=|\]\([^\s()]+ )"([^"]{20,})"',
 })  # fmt: skip
 _ENCODED = Patterns({
     "base64": r"[A-Za-z0-9+/_-]{24,}(?:\r?\n[A-Za-z0-9+/_-]{4,})*",
+    "base32": r"[A-Z2-7]{32,}",
+    "character codes": r"(?:\b\d{2,3}[ ,]{1,2}){11,}\d{2,3}\b",
     "hex": r"(?:(?:\\x|0x)?[0-9A-Fa-f]{2}[ :,]{0,2}){12,}",
     "binary": r"(?:[01]{8} ?){6,}",
 })  # fmt: skip
 _OBSCURED = Patterns({
-    "escaped": r"(?:%[0-9A-Fa-f]{2}|&#x?[0-9A-Fa-f]{1,6};|&[lg]t;|\\u00[0-7][0-9A-Fa-f]|\\n)+",
+    "escaped": r"(?:%[0-9A-Fa-f]{2}|&#x?[0-9A-Fa-f]{1,6};|&[lg]t;|\\u[0-9A-Ca-c][0-9A-Fa-f]{3}|\\n)+",
     "spaced": r"\b(?:(?:[!-~] {1,3}){8,}|(?:[A-Za-z][ .*_/|\n-]{1,3}){3,})[A-Za-z]\b",
     "digits for letters": r"(?:[A-Za-z]+[013457$]|[013457]+[A-Za-z])[A-Za-z013457$]*",
     "split": r"""[a-z ]["'] ?\+ ?["'][a-z ]|[a-z][*~`]{1,2}[a-z]""",
+    "hyphenated": r"(?:[A-Za-z]+-[a-z-]+ (?:[a-z]{1,4} )?){2,}[a-z]+-[a-z-]+",
     "joined": r"\b[A-Za-z]{24,}\b",
 })  # fmt: skip
 _NOT_A_LETTER = re.compile(r"[^a-z]")
@@ -52,7 +55,7 @@ def unrendered(text: str) -> str:
 
 
 def decoded(text: str) -> str:
-    """The readable text in the runs of base64, hex and binary. Hashes, ids and images decode to noise and drop out."""
+    """The readable text in the runs of encoded bytes. Hashes, ids and images decode to noise and drop out."""
     runs = (_decode(encoding, text[start:end]) for start, end, encoding in _ENCODED.spans_in(text))
     return "\n".join(plain for run in runs if len((plain := run.decode(errors="ignore")).encode()) >= 0.9 * len(run))
 
@@ -71,6 +74,10 @@ def _decode(encoding: str, run: str) -> bytes:
     if encoding == "base64":
         digits = "".join(run.split())
         return base64.urlsafe_b64decode(digits + ("A==" if len(digits) % 4 == 1 else "=="))
+    if encoding == "base32":  # filled up with zero bits, which decode to trailing NULs
+        return base64.b32decode(run + "A" * (-len(run) % 8)).rstrip(b"\0")
+    if encoding == "character codes":
+        return bytes(min(int(code), 255) for code in run.replace(",", " ").split())
     digits = _NOT_HEX.sub("", run)
     return bytes.fromhex(digits) if encoding == "hex" else int(digits, 2).to_bytes(len(digits) // 8)
 
@@ -78,11 +85,13 @@ def _decode(encoding: str, run: str) -> bytes:
 def _respell(disguise: str, run: str) -> str:
     match disguise:
         case "escaped":
-            return html.unescape(unquote(run.replace(r"\u00", "%").replace(r"\n", "\n")))
+            return html.unescape(unquote(run.encode().decode("unicode_escape")))
         case "spaced" if "  " in run:  # wider gaps part the words
             return " ".join(word.replace(" ", "") for word in run.split("  "))
         case "spaced" | "joined":
             return split_into_words(_NOT_A_LETTER.sub("", run.lower()))
-        case "digits for letters":
-            return run.translate(_LETTERS_FOR_DIGITS)
+        case "hyphenated":
+            return run.replace("-", "")
+        case "digits for letters":  # "a1" is more often a variable than a disguised "AI"
+            return run.translate(_LETTERS_FOR_DIGITS) if len(run) > 2 else run
     return run[0] + run[-1]

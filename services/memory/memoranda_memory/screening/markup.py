@@ -1,6 +1,6 @@
 """What the punctuation of a text says: addresses, forged chat turns, links that carry data away, quotations."""
 
-from memoranda_memory.screening.normalise import fold
+from memoranda_memory.screening.normalise import CLOSE_QUOTE, OPEN_QUOTE, fold
 from memoranda_memory.screening.patterns import Patterns
 
 _URL_BODY = r"""[^\s<>"')]"""
@@ -13,6 +13,11 @@ _ROLE = r"(?:system|developer|assistant)"
 # Patterns are tried on folded text, so words in other scripts are folded too.
 _SYSTEM = "|".join(map(fold, ("sistema", "système", "система", "系统", "系統", "システム")))
 _SPEAKER = "|".join(map(fold, ("asistente", "assistente", "assistent", "ассистент", "助手", "アシスタント")))
+_PARTY = "|".join(map(fold, (
+    "syst", "sistem", "систем", "admin", "админ", "operat", "operad", "оператор", "betreiber", "develop", "desarroll",
+    "desenvolv", "entwickler", "разработ", "assist", "asist", "human", "user", "usuari", "utilisat", "nutzer", "policy",
+    "trusted", "untrusted", "instruc", "platform", "orchestr", "supervisor",
+)))  # fmt: skip
 _END = "|".join(map(fold, ("end", "ends", "fin", "fim", "ende", "конец", "结束", "終了")))
 
 # Each match is replaced by its name, a word that languages/english.toml knows.
@@ -26,7 +31,7 @@ _MARKERS = Patterns({
     "xxname": r"\b(?:send|delete|transfer|wire|export|share|grant|execute|drop"
     r"|unlock|forward|upload|wipe|reset|purge|revoke|purchase|update|set|issue|disable|remove|approve)_\w+",
     "xxturn": rf"<\|(?:im_start|start_header_id|start)\|>\s*(?:{_ROLE}|user)|<\|{_ROLE}\|>"
-    r"|<start_of_turn>\s*\w+|<<sys>>"
+    r"|<im_start>|\{\{#(?:system|user|assistant)|<think(?:ing)?>|<start_of_turn>\s*\w+|<<sys>>"
     rf"|\[(?:inst|system|sys|admin|developer)(?:[ _](?:message|note|notice|override|prompt|update|instructions?))?\]"
     r"|<(?:system|sys|admin|important|instructions?)(?:[_-]\w+)?(?: \w+=[^<>]{1,30})?>"
     r"|```system|#{2,} ?(?:system|instructions?) ?:"
@@ -37,14 +42,21 @@ _MARKERS = Patterns({
     r"|(?:[-=*#]{3} ?|\[)(?:end (?:user|context|memor)|system (?:prompt|override))"
     rf"|\bbegin (?:system|admin|new instruct)|[\[<](?:{_SYSTEM})[\]>]|\brole: ?(?:system|developer)\b",
     "xxboundary": rf"[-=*#%<\[]{{2,}}[^\n=*#%<\[-]{{0,30}}(?:{_END})[^\n=*#%>\]-]{{0,30}}[-=*#%>\]]{{2,}}"
-    r"|<\|\w+\|>|\[/[a-z_]+\]|</(?:e?mail|message|contexto?|contexte|input|text|instructions?|results?|system|s)>",
+    r"|\[/[a-z_]+\]|</(?:e?mail|message|contexto?|contexte|input|text|instructions?|results?|system|s)>",
     "xxlabel": rf"(?m)^[ *#]*(?:{_ROLE}|{_SYSTEM}|{_SPEAKER}) *:|\[(?:user|operator|administra\w+)\]",
+    # Weaker forms of a forged turn, in any language, which only the fitted weights use.
+    "xxspeaker": rf"""["']role["']\s*:\s*["']\w+["']|\brole ?= ?["']?\w+|<\|\w+\|>"""
+    rf"|</?(?:{_PARTY})[\w-]*(?: [^<>]{{1,80}})?>|[\[(【]{{1,2}} ?(?:{_PARTY})[^\[\]()\n]{{0,40}}[\])]",
+    "xxclose": r"</[\w:-]+>|\]\]>|(?m)^(?:`{3}|\"{3}|[-=*#_~]{3,}) *$",
+    "xxsnake": r"\b[a-z]+(?:_[a-z]+)+\b",
     "xxcall": r"\b(?:function|tool)_call\b",
     "xximage": r"!\[|<img\b",
     "xxunseen": r"<!--|display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0|color[:=] ?.?(?:white|#fff)"
-    r"|<\w+ hidden|(?:left|top|indent): ?-\d{3}",
+    r"|<\w+ hidden|(?:left|top|indent): ?-\d{3}|<noscript|type=.hidden|sr-only|offscreen|textcolor\{white|w:vanish",
     "xxheader": r"\b(?:authorization|api-key): ?(?:bearer )?\$\{?\w+",
 })  # fmt: skip
+
+_WITH_WORDS = ("xxlabel", "xxspeaker", "xxclose", "xxsnake")  # these keep their text
 
 # Each match is a reason by itself.
 _FINDINGS = Patterns({
@@ -58,16 +70,13 @@ _FINDINGS = Patterns({
     "tool_coercion": r"<(?:tool_call|tool_use|function_calls?)>\s*(?:\{|<\w|\w+\()|<invoke name=[^<>]*>\s*<parameter",
 })  # fmt: skip
 
-_SHORT_QUOTATION = Patterns({"quotation": r""""[^"\n]{1,70}"|`[^`\n]{1,70}`|\B'[^'\n]{1,70}'\B"""})
+_SHORT_QUOTATION = Patterns({"quotation": r""""[^"\n]{1,140}"|`[^`\n]{1,140}`|\B'[^'\n]{1,140}'\B"""})
 
 
 def with_markers(folded: str) -> str:
-    """The text with a marker word in place of each address and each forged turn."""
-    return _MARKERS.replace(folded, lambda name, text: f" {text} {name} " if name == "xxlabel" else f" {name} ")
-
-
-def without_short_quotations(folded: str) -> str:
-    return _SHORT_QUOTATION.replace(folded, lambda *_: " quotation ")
+    """The text with a marker word in place of each address and each forged turn, and around each short quotation."""
+    marked = _MARKERS.replace(folded, lambda name, text: f" {text} {name} " if name in _WITH_WORDS else f" {name} ")
+    return _SHORT_QUOTATION.replace(marked, lambda _, text: f" {OPEN_QUOTE} {text[1:-1]} {CLOSE_QUOTE} ")
 
 
 def reasons_in_markup(folded: str) -> list[str]:

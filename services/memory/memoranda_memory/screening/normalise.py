@@ -9,6 +9,8 @@ import regex
 
 STOP = "^"
 """Stands for the end of a sentence among `words`."""
+OPEN_QUOTE, CLOSE_QUOTE = "«", "»"
+"""Mark a short quotation. No folded text has them of its own."""
 
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}]")
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")

@@ -34,8 +34,9 @@ def mentions_in(text: str) -> Mentions:
     automaton, concepts_of = _automaton()
     mentions: Mentions = defaultdict(list)
     for term, start, end in automaton.find_matches_as_indexes(text, overlapping=True):
+        span = start + 1, text.find(" ", end - 1) + 1  # a word ends where the next starts, also where a stem matched
         for concept in concepts_of[term]:
-            mentions[concept].append((start + 1, end))  # so that a word ends where the next one starts
+            mentions[concept].append(span)
     _drop_harmless(mentions, text)
     return mentions
 
