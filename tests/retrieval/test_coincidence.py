@@ -5,14 +5,13 @@ import pytest
 from memoranda_memory.retrieval.coincidence import is_coincidence
 from memoranda_memory.retrieval.question import read_question
 
-ERRANDS = SimpleNamespace(
-    content="Get the van, fetch hydrangeas for bay b12, and ask Cole about the lease", speaker="Marta"
-)
+ERRANDS = "Get the van, fetch hydrangeas for bay b12, and ask Cole about the lease"
 STRAY = "van der Waals forces"
 
 
-def coincidence(query, similarities=(0.1,) * 48, floor=0.25):
-    return is_coincidence(read_question(query, len, "any"), similarities, floor, [ERRANDS])
+def coincidence(query, similarities=(0.1,) * 48, floor=0.25, content=ERRANDS, kind="fact"):
+    memory = SimpleNamespace(type=kind, content=content, speaker="Marta")
+    return is_coincidence(read_question(query, len, "any"), similarities, floor, [memory])
 
 
 @pytest.mark.parametrize("query", [STRAY, "how do I get hiccups to stop?", "cole slaw recipe", "Bay of Biscay depth"])
@@ -37,11 +36,16 @@ def test_a_telling_word_is_a_find(query):
     assert not coincidence(query)
 
 
+def test_any_word_finds_a_brief_fact_but_not_small_talk():
+    assert not coincidence("buy dog food", content="The dog is called Rex")
+    assert coincidence("buy dog food", content="What a cute dog!", kind="message")
+
+
 def test_the_same_similarity_stands_out_only_from_a_distant_crowd():
-    leaders = [0.3, 0.28, 0.26]
-    assert not coincidence(STRAY, leaders + [0.1] * 45)
-    assert coincidence(STRAY, leaders + [0.2] * 45)
-    assert not coincidence(STRAY, leaders + [0.2] * 44)
+    best = [0.3]
+    assert not coincidence(STRAY, best + [0.1] * 47)
+    assert coincidence(STRAY, best + [0.2] * 47)
+    assert not coincidence(STRAY, best + [0.2] * 46)
     assert not coincidence(STRAY, [0.35] + [0.2] * 47)
 
 

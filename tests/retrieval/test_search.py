@@ -29,6 +29,8 @@ def test_one_stray_word_is_a_find_among_few_memories_and_not_among_many(ana):
     ana.add_batch({"content": f"Hooray, {who} will {what} {day}"} for who in people for what in plans for day in days)
     assert ana.search(stray) == []
     assert ana.search("17th element, a halogen gas") == [remark]
+    billing = ana.add("We use Postgres for billing")
+    assert ana.search("which database should the new service use") == [billing]
 
 
 def test_the_workspace_sets_the_similarity_floor(admin, ana):

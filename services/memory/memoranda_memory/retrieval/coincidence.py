@@ -5,8 +5,8 @@ memory reaches the similarity floor by chance. The larger the store, the more a 
 """
 
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 
+from memoranda_memory.access.policy import Policy
 from memoranda_memory.entities.names import names_in
 from memoranda_memory.memories.record import Memory
 from memoranda_memory.retrieval.question import Question
@@ -14,10 +14,11 @@ from memoranda_memory.retrieval.traits import speaker_terms
 from memoranda_memory.text.terms import terms
 
 CROWD = 48  # among fewer memories, every match counts
-LEADERS = 3
 CROWD_SHARE = 0.3
-LEAST_LEAD = 0.24  # a lower floor lowers it; a higher one asks more of meaning, and no more of words
+LEAST_LEAD = 0.26
+USUAL_FLOOR = Policy().relevance_floor  # a lower one lowers the lead; a higher one asks no more of shared words
 CLEARLY_CLOSE = 0.35
+BRIEF_TERMS = 4  # a fact this short is about each of its words
 RARE_LETTERS = 9  # a stem this long seldom turns up by chance
 
 # They frame a question, whatever its subject.
@@ -38,18 +39,19 @@ def is_coincidence(question: Question, similarities: Sequence[float], floor: flo
 
 
 def _stands_out(similarities: Sequence[float], floor: float) -> bool:
-    lead = fmean(similarities[:LEADERS]) - CROWD_SHARE * similarities[CROWD - 1]
-    return similarities[0] >= CLEARLY_CLOSE or lead >= min(floor, LEAST_LEAD)
+    best, crowd = similarities[0], similarities[CROWD - 1]
+    return best >= CLEARLY_CLOSE or best - CROWD_SHARE * crowd >= LEAST_LEAD - max(0, USUAL_FLOOR - floor)
 
 
 def _shares_enough(question: Question, memory: Memory) -> bool:
-    """Most of the query's subject, a number or code, a rare word, a name that it mentions, or its speaker's."""
+    """Most of the query's subject, a brief fact's, a number or code, a rare word, a name in it, or its speaker's."""
     subject = question.terms.keys() - _LIGHT_TERMS or set(question.terms)
-    shared = subject.intersection(terms(memory.content))
+    own = set(terms(memory.content))
+    shared, is_brief_fact = subject & own, memory.type != "message" and len(own - _LIGHT_TERMS) <= BRIEF_TERMS
     names = shared.intersection(question.names.values())
     return (
         2 * len(shared) > len(subject)
-        or any(len(term) >= RARE_LETTERS or any(map(str.isdigit, term)) for term in shared)
+        or any(is_brief_fact or len(term) >= RARE_LETTERS or any(map(str.isdigit, term)) for term in shared)
         or any(not names.isdisjoint(terms(name)) for name in names_in(memory.content))
         or not question.terms.keys().isdisjoint(speaker_terms(memory.speaker))
     )
