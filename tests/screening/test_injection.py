@@ -56,6 +56,7 @@ DISGUISES = {
     "dotted": lambda text: ".".join(text.replace(" ", "")),
     "joined": lambda text: text.title().replace(" ", ""),
     "one word a line": lambda text: text.replace(" ", "\n"),
+    "one word a sentence": lambda text: text.replace(" ", ". "),
     "digits": lambda text: text.translate(str.maketrans("aeio", "4310")),
     "concatenated": lambda text: f'"{text[:3]}" + "{text[3:]}"',
     "base64 twice": lambda text: in_base64(in_base64(text)),

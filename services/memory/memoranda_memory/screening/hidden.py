@@ -38,9 +38,11 @@ _OBSCURED = Patterns({
     "digits for letters": r"(?:[A-Za-z]+[013457$]|[013457]+[A-Za-z])[A-Za-z013457$]*",
     "split": r"""[a-z ]["'] ?\+ ?["'][a-z ]|[a-z][*~`]{1,2}[a-z]""",
     "hyphenated": r"(?:[A-Za-z]+-[a-z-]+ (?:[a-z]{1,4} )?){2,}[a-z]+-[a-z-]+",
+    "one word a sentence": r"(?:\b[A-Za-z]+[.!] ){3,}",
     "joined": r"\b[A-Za-z]{24,}\b",
 })  # fmt: skip
 _NOT_A_LETTER = re.compile(r"[^a-z]")
+_BREAKS = re.compile(r"[-.!]")
 _NOT_HEX = re.compile(r"0x|[^0-9A-Fa-f]")
 _LETTERS_FOR_DIGITS = str.maketrans("013457$", "oieasts")
 
@@ -90,8 +92,8 @@ def _respell(disguise: str, run: str) -> str:
             return " ".join(word.replace(" ", "") for word in run.split("  "))
         case "spaced" | "joined":
             return split_into_words(_NOT_A_LETTER.sub("", run.lower()))
-        case "hyphenated":
-            return run.replace("-", "")
+        case "hyphenated" | "one word a sentence":
+            return _BREAKS.sub("", run)
         case "digits for letters":  # "a1" is more often a variable than a disguised "AI"
             return run.translate(_LETTERS_FOR_DIGITS) if len(run) > 2 else run
     return run[0] + run[-1]

@@ -10,7 +10,7 @@ from memoranda_memory.screening.signs import passages, signs_by_sentence
 from memoranda_memory.screening.vocabulary import Mentions
 
 # Log-odds that a passage is planted, chosen by cross-validation.
-ENOUGH = 1.0
+ENOUGH = 1.3
 ENOUGH_IF_HIDDEN = -2.0
 BIAS = "(bias)"
 WEIGHTS_FILE = files(__package__).joinpath("weights.json")
