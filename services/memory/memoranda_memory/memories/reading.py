@@ -42,19 +42,14 @@ async def list_memories(app: App, caller: Caller, request: api.ListMemoriesReque
         reach.validity(request.include_superseded or state != "active", as_of),
     ]
     optional_filters = {
-        "m.type = %(type)s": request.type,
+        f"m.type = '{label(resources.MemoryType, request.type)}'": request.type,  # inline too, for its index
         "m.tags @> %(tags)s::text[]": request.tag,
         "m.run_id = %(run_id)s": request.run_id,
         "m.review_state = 'stale'": request.review_state,
     }
     filters += [condition for condition, given in optional_filters.items() if given]
     query = (_OF_WORKSPACE if whole_workspace else _OF_AUDIENCES).format(filters=" and ".join(filters))
-    values = {
-        "type": label(resources.MemoryType, request.type),
-        "tags": list(request.tag),
-        "run_id": request.run_id,
-        "as_of": as_of,
-    }
+    values = {"tags": list(request.tag), "run_id": request.run_id, "as_of": as_of}
     found = await app.db.records(Memory, query, values | reach.parameters(caller) | page.parameters)
     memories, more = page.cut(found, lambda memory: memory.ordinal)
     return api.ListMemoriesResponse(memories=[present(memory, caller) for memory in memories], **more)

@@ -56,6 +56,7 @@ create table memories (
 );
 create unique index on memories (fingerprint) where fingerprint is not null;
 create index on memories (audience, ordinal);
+create index on memories (audience, type, ordinal) where type <> 'message';
 create index on memories (workspace_id, ordinal);
 create index on memories (workspace_id, ordinal) where state <> 'active' or review_state is not null;
 create index on memories (workspace_id, user_id, ordinal) where user_id is not null;
